@@ -1,0 +1,26 @@
+"""EEG responses to the work of an incremental parser: live, in replay and in batch."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from parsewave.errors import InputError, ParsewaveError
+    from parsewave.models.language_model import load_model
+    from parsewave.pipelines.metrics import metrics
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "ParsewaveError", "load_model", "metrics"]
+
+_HOMES = {
+    "InputError": "parsewave.errors",
+    "ParsewaveError": "parsewave.errors",
+    "load_model": "parsewave.models.language_model",
+    "metrics": "parsewave.pipelines.metrics",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Public names are imported on first use, so that `--help` answers at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'parsewave' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,23 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+ConfigName = Annotated[
+    str | None, Option("--config", metavar="FILE", help="A TOML file, or a bundled config's name.")
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
+]
+OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="A new folder for the results.")]
+Speed = Annotated[
+    str | None, Option(metavar="X|max", help="Times real time. It changes no result.  [default: 1]")
+]
+Transcript = Annotated[Path | None, Option(metavar="FILE", help="The text that was spoken.")]
+Model = Annotated[str, Option(metavar="NAME", help="A bundled model, or a model's folder.")]
+Beams = Annotated[
+    list[int] | None, Option("--k", metavar="K", help="Action beam. Repeatable.  [default: 200]")
+]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes.  [default: by the work]")]

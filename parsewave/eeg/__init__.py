@@ -1,0 +1,1 @@
+"""Clock, filtering, artefacts and epochs."""

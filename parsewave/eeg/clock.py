@@ -1,0 +1,88 @@
+"""From raw timestamps to sample numbers: gaps, and the sample at which a word falls.
+
+Amplifiers run off their nominal rate and their stamps jitter, so neither counting samples nor
+the nearest stamp will do. A straight line through the stamps around each word does.
+"""
+
+import numpy as np
+
+_JUDGING_SECONDS = 0.5
+_ALWAYS_A_GAP_SECONDS = 0.1
+_LONGEST_PADDING_SECONDS = 60.0
+
+
+class GapPadder:
+    """Puts NaN rows where samples were lost, so that a row's number is its sample in the record.
+
+    A gap is a step in the stamps that lasts; jitter is one that does not. Only after a suspect
+    step are samples held back, for the half second that it takes to tell which it is.
+    """
+
+    def __init__(self, sfreq: float) -> None:
+        self._period = 1 / sfreq
+        self._window = max(round(_JUDGING_SECONDS * sfreq), 2)
+        self._recent = np.zeros(0)  # the last stamps passed on, since the last gap
+        self._held = np.zeros((0, 0)), np.zeros(0)
+        self._jitter, self._jitter_valid_for = 0.0, 0
+
+    def step(self, data: np.ndarray, stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(samples, channels) and (samples,) in; the same out, with padding."""
+        if len(self._held[1]):
+            data, stamps = np.vstack([self._held[0], data]), np.append(self._held[1], stamps)
+        return self._pass_on(data, stamps, last=False)
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        """The samples that were still held back."""
+        return self._pass_on(*self._held, last=True)
+
+    def _pass_on(
+        self, data: np.ndarray, stamps: np.ndarray, last: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        n_recent = len(self._recent)
+        known = np.append(self._recent, stamps)
+        steps = np.diff(known, prepend=known[:1] - self._period) - self._period
+        valid_until = n_recent + self._jitter_valid_for
+        start, end, gaps = 0, len(known), {}
+        for index in np.flatnonzero(np.abs(steps) > self._period / 2):
+            if index < valid_until and abs(steps[index]) < self._jitter:
+                continue
+            if index + self._window > len(known) and not last:
+                end = index
+                break
+            before = known[max(start, index - self._window) : index]
+            shift, self._jitter = self._judge(before, known[index : index + self._window])
+            valid_until = index + self._window
+            lasts = abs(shift) > max(self._period / 2, 2 * self._jitter)
+            if lasts and steps[index] / shift > 0.5:
+                # Another gap within the window would inflate the shift, but not the step.
+                lost = min(shift, steps[index] + 2 * self._jitter)
+                usual = 0 < lost <= _LONGEST_PADDING_SECONDS
+                gaps[index - n_recent] = max(round(lost / self._period), 1) if usual else 1
+                start = index
+        self._recent, self._jitter_valid_for = known[start:end][-self._window :], valid_until - end
+        count = end - n_recent
+        self._held = data[count:], stamps[count:]
+        if not gaps:
+            return data[:count], stamps[:count]
+        rows = np.repeat(list(gaps), list(gaps.values()))
+        return np.insert(data[:count], rows, np.nan, 0), np.insert(stamps[:count], rows, np.nan)
+
+    def _judge(self, before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+        """How far the stamps after a step have moved from those before it; and their jitter."""
+        lateness = np.append(before, after) - np.arange(len(before) + len(after)) * self._period
+        early, late = (
+            np.percentile(part, [25, 50, 75]) for part in np.split(lateness, [len(before)])
+        )
+        spread = early[2] - early[0] if len(before) == self._window else late[2] - late[0]
+        return late[1] - early[1], min(spread, _ALWAYS_A_GAP_SECONDS / 2)
+
+
+def sample_at(time: float, stamps: np.ndarray) -> int:
+    """The position nearest to `time` on the least-squares line through gapless stamps."""
+    if len(stamps) < 2:
+        return 0
+    middle = (len(stamps) - 1) / 2
+    position, lateness = np.arange(len(stamps)) - middle, stamps - time
+    period = (position * lateness).sum() / (position * position).sum()
+    # The nudge sends a time halfway between two samples to the later one, whatever the rounding.
+    return round(middle - lateness.mean() / period + 1e-4) if period > 0 else 0

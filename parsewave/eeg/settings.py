@@ -1,0 +1,57 @@
+"""How EEG is cleaned and cut. Times are in seconds, amplitudes in volts."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, field_validator, model_validator
+
+from parsewave.settings import OneOrMore, Settings
+
+MAX_CHANNELS = 1024
+MAX_SFREQ = 20_000
+
+
+class EegSettings(Settings):
+    l_freq: float = Field(0.5, ge=0)
+    h_freq: float = Field(40.0, ge=0)
+    picks: OneOrMore[str] = []
+    bads: OneOrMore[str] = []
+    reference: OneOrMore[str] = []
+    implicit_reference: str = ""
+    montage: str = ""
+    reject: Literal["auto", "none"] | PositiveFloat = "auto"
+    flat_seconds: float = Field(0.25, ge=0)
+    ocular: Literal["none"] = "none"
+
+    @field_validator("reject")
+    @classmethod
+    def _in_volts(cls, limit: str | float) -> str | float:
+        if isinstance(limit, float) and limit > 1:
+            raise ValueError(f"it is in volts, so write {limit:g}e-6 for {limit:g} µV")
+        return limit
+
+    @model_validator(mode="after")
+    def _band_in_order(self) -> Self:
+        if 0 < self.h_freq <= self.l_freq:
+            raise ValueError("l_freq must be below h_freq")
+        if 0 < self.l_freq < 0.01:
+            raise ValueError("l_freq must be 0, for no high-pass, or at least 0.01")
+        return self
+
+
+class EpochSettings(Settings):
+    tmin: float = Field(-0.3, ge=-10, le=0)
+    tmax: float = Field(1.0, gt=0, le=10)
+    baseline: tuple[float, float] | Literal["none"] = (-0.1, 0.0)
+
+    @model_validator(mode="after")
+    def _baseline_inside(self) -> Self:
+        if self.baseline != "none" and not (
+            self.tmin <= self.baseline[0] <= self.baseline[1] <= self.tmax
+        ):
+            raise ValueError("baseline must be [start, end] between tmin and tmax")
+        return self
+
+    def times(self, sfreq: float) -> np.ndarray:
+        """(times,) seconds from the word's onset, both ends included."""
+        return np.arange(round(self.tmin * sfreq), round(self.tmax * sfreq) + 1) / sfreq

@@ -1,0 +1,1 @@
+"""Users' files, and the files of a session record."""

@@ -1,0 +1,32 @@
+"""Audio files, read as a stream of mono blocks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from parsewave.errors import InputError
+from parsewave.io.files import require_file
+
+
+class AudioFile:
+    def __init__(self, path: Path) -> None:
+        self.path = require_file(path)
+        try:
+            info = soundfile.info(path)
+        except soundfile.LibsndfileError as error:
+            raise InputError(
+                f"{path} is not WAV, FLAC, OGG or MP3 audio: {error.error_string}"
+            ) from None
+        self.sfreq, self.duration = float(info.samplerate), float(info.duration)
+
+    def blocks(self, seconds: float) -> Iterator[np.ndarray]:
+        """(samples,) float32, the mean of the channels."""
+        size = round(seconds * self.sfreq)
+        try:
+            with soundfile.SoundFile(self.path) as file:
+                while len(block := file.read(size, "float32", always_2d=True)):
+                    yield block.mean(axis=1)
+        except soundfile.LibsndfileError as error:
+            raise InputError(f"{self.path} is damaged: {error.error_string}") from None

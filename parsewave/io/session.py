@@ -1,0 +1,141 @@
+"""One listener's results, and the files of a session record that hold them."""
+
+import json
+import math
+import platform
+from collections import Counter
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mne
+import numpy as np
+import safetensors.numpy
+
+from parsewave import __version__
+from parsewave.eeg.channels import Layout
+from parsewave.io.montage import info_of
+from parsewave.io.tables import write_table
+from parsewave.io.word_table import word_columns
+from parsewave.speech.lexicon import CONTENT
+from parsewave.speech.words import Word
+from parsewave.stats.terms import Fit, Term
+
+FORMAT_VERSION = 1
+_LIBRARIES = ("numpy", "scipy", "numba", "mne", "mne-lsl", "pocketsphinx", "wordfreq")
+
+
+def fit_name(word_class: str, term: str) -> str:
+    return term if word_class == CONTENT else f"{word_class}/{term}"
+
+
+@dataclass(frozen=True)
+class Session:
+    config: dict[str, Any]
+    source: str
+    simulated: bool
+    layout: Layout
+    """The fitted channels."""
+    regions: dict[str, np.ndarray]
+    times: np.ndarray
+    words: list[Word]
+    onsets: list[float]
+    """Seconds from the recording's first sample."""
+    samples: list[int | None]
+    statuses: list[str]
+    over_limit: Counter[str]
+    """For each channel, the rejected epochs in which it was the worst."""
+    terms: list[Term]
+    fits: dict[str, Fit]
+    """By `fit_name`. Outputs are (channels + regions, times), flattened."""
+    cleaning: dict[str, np.ndarray]
+    cleaning_channels: list[str]
+    model_hashes: dict[str, str]
+    latencies: list[float] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    interrupted: bool = False
+
+    def waves(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A fit's coefficients and standard errors, as (channels + regions, times)."""
+        fit, shape = self.fits[name], (-1, len(self.times))
+        assert fit.beta is not None
+        assert fit.stderr is not None
+        return fit.beta.reshape(shape), fit.stderr.reshape(shape)
+
+    @property
+    def fitted(self) -> list[str]:
+        return [name for name, fit in self.fits.items() if fit.beta is not None]
+
+    def latency_ms(self) -> dict[str, float]:
+        if not self.latencies:
+            return {"words": 0}
+        median, p99, longest = 1000 * np.percentile(self.latencies, [50, 99, 100])
+        return {"words": len(self.latencies), "median": median, "p99": p99, "max": longest}
+
+
+def write_results(session: Session, out: Path) -> None:
+    _write_words(session, out / "words.csv")
+    _write_evokeds(session, out)
+    channels = {"ch_names": json.dumps(session.cleaning_channels)}
+    (out / "cleaning.safetensors").write_bytes(safetensors.numpy.save(session.cleaning, channels))
+    controls = {term.name: term.controls for term in session.terms}
+    description = {
+        "format": FORMAT_VERSION,
+        "source": session.source,
+        "simulated": session.simulated,
+        "ended": "failed"
+        if session.failures
+        else "interrupted"
+        if session.interrupted
+        else "complete",
+        "failures": session.failures,
+        "config": session.config,
+        "versions": {"parsewave": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        "model_hashes": session.model_hashes,
+        "counts": {"words": len(session.words), **Counter(session.statuses)},
+        "controls": controls,
+        "fits": {
+            name: {"words": fit.n_words, "problem": fit.problem, "dropped": fit.dropped_controls}
+            for name, fit in session.fits.items()
+        },
+        "latencies": {"eeg_to_coefficients_ms": session.latency_ms()},
+    }
+    (out / "session.json").write_text(json.dumps(description, indent=2), "utf-8")
+
+
+def _write_words(session: Session, path: Path) -> None:
+    described = word_columns(session.words)
+    described.pop("offset", None)
+    columns = {
+        "word": described.pop("word"),
+        "onset": [round(onset, 6) for onset in session.onsets],
+        "sample": [math.nan if sample is None else sample for sample in session.samples],
+        "word_class": described.pop("word_class"),
+        "status": session.statuses,
+        "segment_onset": described.pop("onset", [math.nan] * len(session.words)),
+    }
+    write_table(path, columns | described)
+
+
+def _write_evokeds(session: Session, out: Path) -> None:
+    info, n_channels = info_of(session.layout), len(session.layout.ch_names)
+    with info._unlock():  # MNE has no public way to say that data came filtered
+        info["highpass"] = session.config["eeg"]["l_freq"]
+        info["lowpass"] = session.config["eeg"]["h_freq"] or info["lowpass"]
+    info["description"] = "From simulated EEG" if session.simulated else None
+    for part, file in enumerate(("betas-ave.fif", "stderr-ave.fif")):
+        evokeds = [
+            mne.EvokedArray(
+                session.waves(name)[part][:n_channels],
+                info,
+                session.times[0],
+                comment=name,
+                nave=session.fits[name].n_words,
+                verbose="error",
+            )
+            for name in session.fitted
+        ]
+        if evokeds:
+            mne.write_evokeds(out / file, evokeds, verbose="error")

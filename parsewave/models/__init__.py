@@ -1,0 +1,1 @@
+"""Language models, their search and their training."""

@@ -1,0 +1,1 @@
+"""Messages, the bus, the runner, and a thin node per processor."""

@@ -1,0 +1,1 @@
+"""The config, and the graphs built from it."""

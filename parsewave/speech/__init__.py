@@ -1,0 +1,1 @@
+"""Words from text and their onsets from audio."""

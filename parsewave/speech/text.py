@@ -1,0 +1,123 @@
+"""Running text to words and sentences, and a word table matched to its text."""
+
+import re
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from parsewave.errors import InputError
+from parsewave.speech.tokens import is_spoken, normalise, strip_punctuation, tokenise
+from parsewave.speech.words import Word
+
+_TITLES = frozenset(
+    "mr mrs ms dr prof st sr jr mt capt gen col lt sgt rev vs cf fig e.g i.e".split()
+)
+_DOTTED = re.compile(r"(\w\.)+\w|etc|inc|ltd|co|no")
+_PARAGRAPH = "¶"
+_MIN_SHARE_MATCHED = 0.7
+
+
+def split_words(text: str) -> list[Word]:
+    """A hyphenated word is one word; dashes and dots between words part them."""
+    text = re.sub(r"(?<=\w)-[ \t]*\n\s*(?=[a-z])", "-", text.replace("\u200b", ""))
+    text = re.sub(r"(--+|[—–…]|\.{3,}|[,;:!?](?=[^\W\d_]))", r"\1 ", text.replace("\xad", ""))
+    text = re.sub(r"(?<=[a-z]{2}\.)(?=[A-Z][a-z])", " ", text)
+    written = attach_punctuation(re.sub(r"\n\s*\n", f" {_PARAGRAPH} ", text).split())
+    bare = [strip_punctuation(word) for word in written]
+    readings = [
+        w if normalise(w).startswith("'") else b for w, b in zip(written, bare, strict=True)
+    ]
+    return [
+        Word(word, reading, starts_sentence=starts)
+        for word, reading, starts in zip(bare, readings, sentence_starts(written), strict=True)
+    ]
+
+
+def attach_punctuation(pieces: list[str]) -> list[str]:
+    """Join each piece that is only punctuation to the word before it."""
+    words: list[str] = []
+    for piece in pieces:
+        if any(map(is_spoken, piece)):
+            words.append(piece)
+        elif words:
+            words[-1] += piece
+    return words
+
+
+def sentence_starts(written: list[str]) -> list[bool]:
+    """Sentences end at . ! or ?, unless the text goes on as in: "Well!" thought Alice."""
+    bare = [strip_punctuation(word) for word in written]
+    is_cased = any(word[:1].isupper() for word in bare)
+    starts = [True] * len(written)
+    for index in range(1, len(written)):
+        before, word = bare[index - 1], bare[index]
+        marks = written[index - 1].rpartition(before)[2]
+        goes_on = is_cased and word[:1].islower()
+        if marks.startswith(".") and _never_ends_sentence(before):
+            starts[index] = _PARAGRAPH in marks
+        elif ".." in marks or (marks.startswith(".") and _DOTTED.fullmatch(before.lower())):
+            starts[index] = word[:1].isupper()
+        elif marks == _PARAGRAPH or re.search("[!?…。！？]", marks):  # the first is a heading
+            starts[index] = not goes_on
+        else:
+            starts[index] = "." in marks
+    return starts
+
+
+def _never_ends_sentence(word: str) -> bool:
+    is_initial = len(word) == 1 and word.isupper() and word != "I"
+    return is_initial or word.lower() in _TITLES
+
+
+def match_to_text(rows: list[Word], text: list[Word], language: str) -> list[Word]:
+    """Give a table's rows the text's sentences, and the words and clitics that they lack."""
+    row_tokens = [(i, t) for i, row in enumerate(rows) for t in tokenise(row.reading, language)]
+    text_tokens = [(j, t) for j, word in enumerate(text) for t in tokenise(word.reading, language)]
+    pairs = _pair_up([token for _, token in row_tokens], [token for _, token in text_tokens])
+    if len(pairs) < _MIN_SHARE_MATCHED * len(row_tokens):
+        raise InputError(
+            f"The text does not match the word table: it has only {len(pairs)} of the table's "
+            f"{len(row_tokens)} tokens."
+        )
+    row_of = {in_text: row_tokens[in_table][0] for in_table, in_text in pairs}
+    matched: dict[int, Word] = {}
+    lead: list[str] = []
+    starts, previous_word, owner = False, -1, None
+    for position, (word, token) in enumerate(text_tokens):
+        if word != previous_word:
+            previous_word, owner = word, None
+            if text[word].starts_sentence:
+                starts, lead = True, []
+        row = row_of.get(position, owner)
+        if row is None:
+            lead.append(token)
+        elif row not in matched:
+            matched[row] = replace(rows[row], lead=" ".join(lead), starts_sentence=starts)
+            starts, lead = False, []
+        elif position not in row_of:
+            matched[row] = replace(matched[row], reading=f"{matched[row].reading} {token}")
+        owner = row
+
+    words = [matched.get(i) or replace(row, starts_sentence=False) for i, row in enumerate(rows)]
+    for index in range(len(words) - 1, 0, -1):
+        # A row that is spelt otherwise than in the text stands for the word that it left over.
+        if index - 1 not in matched and words[index].lead:
+            word = words[index]
+            words[index - 1] = replace(
+                words[index - 1],
+                lead=word.lead.rpartition(" ")[0],
+                starts_sentence=word.starts_sentence,
+            )
+            words[index] = replace(word, lead="", starts_sentence=False)
+    return words
+
+
+def _pair_up(table: list[str], text: list[str], window: int = 2000) -> list[tuple[int, int]]:
+    """Positions of equal tokens. Matching is quadratic, so a long table goes in windows."""
+    pairs: list[tuple[int, int]] = []
+    for start in range(0, len(table), window):
+        # Only the first window may be anywhere in the text.
+        first, last = (pairs[-1][1] + 1, pairs[-1][1] + 3 * window) if pairs else (0, len(text))
+        matcher = SequenceMatcher(None, table[start : start + window], text[first:last], False)
+        for a, b, size in matcher.get_matching_blocks():
+            pairs += [(start + a + step, first + b + step) for step in range(size)]
+    return pairs
