@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from parsewave.errors import InputError, ParsewaveError
     from parsewave.models.language_model import load_model
+    from parsewave.pipelines.analyze import analyze
     from parsewave.pipelines.metrics import metrics
+    from parsewave.stats.permutation import cluster_test
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ParsewaveError", "load_model", "metrics"]
+__all__ = ["InputError", "ParsewaveError", "analyze", "cluster_test", "load_model", "metrics"]
 
 _HOMES = {
     "InputError": "parsewave.errors",
     "ParsewaveError": "parsewave.errors",
+    "analyze": "parsewave.pipelines.analyze",
+    "cluster_test": "parsewave.stats.permutation",
     "load_model": "parsewave.models.language_model",
     "metrics": "parsewave.pipelines.metrics",
 }

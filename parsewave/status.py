@@ -10,6 +10,7 @@ class Status(StrEnum):
     GAP = "gap"
     NOT_FINITE = "not_finite"
     ANNOTATED_BAD = "annotated_bad"
+    LAB_REJECTED = "lab_rejected"
     OUTSIDE_RECORDING = "outside_recording"
     NO_MARKER = "no_marker"
     NO_ONSET = "no_onset"
@@ -24,6 +25,7 @@ MEANINGS = {
     Status.GAP: "Its epoch crosses lost samples or a join in the recording.",
     Status.NOT_FINITE: "Its epoch holds NaN or infinite samples.",
     Status.ANNOTATED_BAD: "Its epoch touches a BAD annotation of the recording.",
+    Status.LAB_REJECTED: "The study's own files reject it.",
     Status.OUTSIDE_RECORDING: "Its epoch is not wholly inside the recording.",
     Status.NO_MARKER: "The marker that starts its segment never came.",
     Status.NO_ONSET: "The table gives it no onset, or it is not heard in the audio.",

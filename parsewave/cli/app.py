@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from parsewave import __version__
-from parsewave.cli import align, demo, evaluate, metrics, parse, replay, train
+from parsewave.cli import (
+    align,
+    analyze,
+    cluster,
+    demo,
+    evaluate,
+    metrics,
+    parse,
+    replay,
+    simulate,
+    train,
+)
 from parsewave.errors import ParsewaveError
 
 app = typer.Typer(
@@ -20,11 +31,14 @@ app = typer.Typer(
 for command in (
     demo.demo,
     replay.replay,
+    analyze.analyze,
+    cluster.cluster,
     metrics.metrics,
     parse.parse,
     align.align,
     train.train,
     evaluate.evaluate,
+    simulate.simulate,
 ):
     app.command()(command)
 
@@ -47,6 +61,9 @@ def _options(
 def main() -> None:
     try:
         app(prog_name="parsewave")
-    except (ParsewaveError, OSError) as error:
-        names_file = isinstance(error, OSError) and error.filename
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if names_file else f"Error: {error}")
+    except ParsewaveError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}"
+        )

@@ -1,11 +1,18 @@
 """Progress and messages, all on stderr."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
 
 # Users' words and paths are never read as markup.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -18,18 +25,32 @@ class Advance(Protocol):
 
 @contextmanager
 def progress_bar(label: str, total: float) -> Iterator[Advance]:
-    columns = (
-        TextColumn(label, markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with _bars() as bar:
         task = bar.add_task(label, total=total)
         yield (
             lambda done=None: (
                 bar.advance(task) if done is None else bar.update(task, completed=done)
             )
         )
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int], None]]:
+    """Takes a stage's name, its jobs done and their number. A log gets a line per stage."""
+    with _bars() as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=total)
+                if not console.is_terminal:
+                    console.print(f"{stage} ({total})")
+            bars.update(tasks[stage], completed=done)
+
+        yield show
+
+
+def _bars() -> Progress:
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -9,6 +9,14 @@ import numpy as np
 from parsewave.eeg.settings import EegSettings
 from parsewave.errors import InputError, spelling_hint
 
+# A direction from the head's centre, and seconds.
+_PAPER_REGIONS = {
+    "N400": ((0, -0.39, 0.92), 0.3, 0.5),
+    "P600": ((0, -0.71, 0.71), 0.6, 0.7),
+    "ANT": ((0, 0.64, 0.77), 0.2, 0.4),
+}
+_REGION_RADIUS = 0.65  # radians
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -24,6 +32,32 @@ class Layout:
         types = [self.ch_types[index] for index in indices]
         bads = [name for name in self.bads if name in names]
         return Layout(self.sfreq, names, types, self.positions[list(indices)], bads)
+
+    def placed(self) -> list[int]:
+        """The channels that have a position of their own."""
+        known = np.flatnonzero(np.isfinite(self.positions[:, 0]))
+        return sorted(
+            known[np.unique(self.positions[known], axis=0, return_index=True)[1]].tolist()
+        )
+
+    def directions(self) -> np.ndarray:
+        return directions_of(self.positions)
+
+
+def fit_sphere(positions: np.ndarray) -> np.ndarray:
+    """(3,) centre of the sphere through the known positions; the origin if they lie in a plane."""
+    known = positions[np.isfinite(positions[:, 0])]
+    design = np.column_stack([2 * known, np.full(len(known), 0.1)])
+    if len(known) < 4:
+        return np.zeros(3)
+    solution, _, rank, _ = np.linalg.lstsq(design, np.square(known).sum(axis=1), rcond=1e-2)
+    return solution[:3] if rank == 4 else np.zeros(3)
+
+
+def directions_of(positions: np.ndarray) -> np.ndarray:
+    """(channels, 3) unit vectors from the head's centre: right, front, up. NaN where unknown."""
+    outward = positions - fit_sphere(positions)
+    return np.asarray(outward / np.linalg.norm(outward, axis=1, keepdims=True))
 
 
 def channel_key(name: str) -> str:
@@ -90,3 +124,29 @@ def region_weights(layout: Layout, regions: Mapping[str, list[str]]) -> dict[str
         for name, indices in members.items()
         if indices
     }
+
+
+def window_regions(
+    layout: Layout, times: np.ndarray, given: Mapping[str, tuple[list[str], float, float]]
+) -> dict[str, tuple[np.ndarray, slice]]:
+    """Each region's (channels,) weights and its times, from its channels, start and end.
+
+    By default they are the paper's three, found by position, where the cap and epoch reach them.
+    """
+    regions = dict(given)
+    for name, (direction, start, end) in _PAPER_REGIONS.items() if not given else ():
+        is_near = layout.directions() @ direction > np.cos(_REGION_RADIUS)
+        if is_near.any() and end <= times[-1]:
+            regions[name] = np.array(layout.ch_names)[is_near].tolist(), start, end
+    weights = region_weights(layout, {name: channels for name, (channels, _, _) in regions.items()})
+    windows = {}
+    for name, (_, start, end) in regions.items():
+        first, last = np.searchsorted(times, [start - 1e-9, end + 1e-9]).tolist()
+        if (
+            first == last
+            or start < times[0] - 1 / layout.sfreq
+            or end > times[-1] + 1 / layout.sfreq
+        ):
+            raise InputError(f"The region {name}, {start:g} to {end:g} s, is not inside the epoch.")
+        windows[name] = weights[name], slice(first, last)
+    return windows

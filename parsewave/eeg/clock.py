@@ -43,7 +43,8 @@ class GapPadder:
         steps = np.diff(known, prepend=known[:1] - self._period) - self._period
         valid_until = n_recent + self._jitter_valid_for
         start, end, gaps = 0, len(known), {}
-        for index in np.flatnonzero(np.abs(steps) > self._period / 2):
+        suspects = n_recent + np.flatnonzero(np.abs(steps[n_recent:]) > self._period / 2)
+        for index in suspects.tolist():
             if index < valid_until and abs(steps[index]) < self._jitter:
                 continue
             if index + self._window > len(known) and not last:
@@ -77,12 +78,13 @@ class GapPadder:
         return late[1] - early[1], min(spread, _ALWAYS_A_GAP_SECONDS / 2)
 
 
-def sample_at(time: float, stamps: np.ndarray) -> int:
-    """The position nearest to `time` on the least-squares line through gapless stamps."""
-    if len(stamps) < 2:
-        return 0
+def sample_at(time: float, stamps: np.ndarray, first_sample: int) -> int:
+    """The sample nearest to `time` on the least-squares line through gapless stamps."""
     middle = (len(stamps) - 1) / 2
     position, lateness = np.arange(len(stamps)) - middle, stamps - time
-    period = (position * lateness).sum() / (position * position).sum()
-    # The nudge sends a time halfway between two samples to the later one, whatever the rounding.
-    return round(middle - lateness.mean() / period + 1e-4) if period > 0 else 0
+    rise = (position * lateness).sum()
+    if not rise > 0:
+        return first_sample
+    exact = first_sample + middle - lateness.mean() * (position * position).sum() / rise
+    # Rounding twice keeps a time that is halfway between two samples from depending on noise.
+    return round(round(float(exact), 4))

@@ -42,11 +42,7 @@ class Epocher:
         times = window.times(setup.sfreq)
         self._before = int((times < 0).sum())
         self._after = len(times) - self._before
-        self._baseline = None
-        if window.baseline != "none":
-            low, high = window.baseline
-            first = int(np.searchsorted(times, low - 1e-9))
-            self._baseline = slice(first, max(np.searchsorted(times, high + 1e-9), first + 1))
+        self._baseline = window.baseline_slice(setup.sfreq)
         self._fit_samples = round(_CLOCK_FIT_SECONDS * setup.sfreq)
 
         self._data = np.zeros((len(setup.picks), 0))
@@ -107,7 +103,7 @@ class Epocher:
             raise ValueError("Words must be taken in the order of their onsets.")
         fitted = range(max(low, near - self._fit_samples), min(high, horizon))
         stamps = self._stamps[fitted.start - self._first : fitted.stop - self._first]
-        sample = fitted.start + sample_at(time, stamps)
+        sample = sample_at(time, stamps, fitted.start)
         start, stop = sample - self._before, sample + self._after
         if stop + delay > self._end and not self._closed:
             return None

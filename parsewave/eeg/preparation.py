@@ -19,3 +19,27 @@ class Preparation:
     """(spans, 2) start and end on the EEG clock; an epoch that touches one is rejected."""
     edges: np.ndarray
     """(edges,) sorted times on the EEG clock across which nothing is filtered."""
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    ch_names: list[str]
+    """The recorded channels, then any implicit reference."""
+    matrices: dict[str, np.ndarray]
+    """`reference`, `ica` and `interpolation`, each (channels, channels), in the order applied."""
+    fitted: list[int]
+    """The channels that go on to the regression."""
+    bads: dict[str, str]
+    """Channel to the reason why it is bad."""
+    n_components: int
+    """How many the ICA removes."""
+
+
+@dataclass(frozen=True)
+class LabIca:
+    """An ICA that came with the study."""
+
+    ch_names: list[str]
+    matrix: np.ndarray
+    n_removed: int
+    after_reference: bool

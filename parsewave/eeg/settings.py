@@ -12,16 +12,18 @@ MAX_SFREQ = 20_000
 
 
 class EegSettings(Settings):
-    l_freq: float = Field(0.5, ge=0)
-    h_freq: float = Field(40.0, ge=0)
+    l_freq: float = Field(default=0.5, ge=0)
+    h_freq: float = Field(default=40.0, ge=0)
     picks: OneOrMore[str] = []
     bads: OneOrMore[str] = []
     reference: OneOrMore[str] = []
     implicit_reference: str = ""
     montage: str = ""
     reject: Literal["auto", "none"] | PositiveFloat = "auto"
-    flat_seconds: float = Field(0.25, ge=0)
-    ocular: Literal["none"] = "none"
+    flat_seconds: float = Field(default=0.25, ge=0)
+    ocular: Literal["ica", "none"] = "none"
+    find_bads: bool = False
+    interpolate: bool = False
 
     @field_validator("reject")
     @classmethod
@@ -40,8 +42,8 @@ class EegSettings(Settings):
 
 
 class EpochSettings(Settings):
-    tmin: float = Field(-0.3, ge=-10, le=0)
-    tmax: float = Field(1.0, gt=0, le=10)
+    tmin: float = Field(default=-0.3, ge=-10, le=0)
+    tmax: float = Field(default=1.0, gt=0, le=10)
     baseline: tuple[float, float] | Literal["none"] = (-0.1, 0.0)
 
     @model_validator(mode="after")
@@ -55,3 +57,11 @@ class EpochSettings(Settings):
     def times(self, sfreq: float) -> np.ndarray:
         """(times,) seconds from the word's onset, both ends included."""
         return np.arange(round(self.tmin * sfreq), round(self.tmax * sfreq) + 1) / sfreq
+
+    def baseline_slice(self, sfreq: float) -> slice | None:
+        if self.baseline == "none":
+            return None
+        first, end = np.searchsorted(
+            self.times(sfreq), np.add(self.baseline, [-1e-9, 1e-9])
+        ).tolist()
+        return slice(first, max(end, first + 1))

@@ -5,6 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
+from parsewave.eeg.channels import directions_of
+
+CAP_61 = """
+    Fp1 Fpz Fp2 AF7 AF3 AFz AF4 AF8 F7 F5 F3 F1 Fz F2 F4 F6 F8 FT7 FC5 FC3 FC1 FCz FC2 FC4 FC6 FT8
+    T7 C5 C3 C1 Cz C2 C4 C6 T8 TP7 CP5 CP3 CP1 CPz CP2 CP4 CP6 TP8 P7 P5 P3 P1 Pz P2 P4 P6 P8
+    PO7 PO3 POz PO4 PO8 O1 Oz O2
+""".split()
 FRONT, TOP, BEHIND_TOP, BACK = (0, 0.7, 0.7), (0, 0, 1), (0, -0.4, 0.9), (0, -0.9, 0.3)
 _EYES = (0, 1, -0.1)
 _N_SOURCES = 24
@@ -92,8 +99,6 @@ def add_blinks(
 
 
 def _falloff(positions: np.ndarray, directions: np.ndarray, spread: float) -> np.ndarray:
-    """(channels, directions). Angles are taken at the centre of the sphere that fits the cap."""
-    design = np.column_stack([2 * positions, np.ones(len(positions))])
-    centre = np.linalg.lstsq(design, np.square(positions).sum(axis=1))[0][:3]
-    a, b = (v / np.linalg.norm(v, axis=1, keepdims=True) for v in (positions - centre, directions))
-    return np.asarray(np.exp(-0.5 * (np.arccos(np.clip(a @ b.T, -1, 1)) / spread) ** 2))
+    """(channels, directions)"""
+    cosines = directions_of(positions) @ directions.T / np.linalg.norm(directions, axis=1)
+    return np.asarray(np.exp(-0.5 * (np.arccos(np.clip(cosines, -1, 1)) / spread) ** 2))

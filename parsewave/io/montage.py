@@ -1,16 +1,22 @@
 """Between MNE's `Info` and our channel layout, with electrode positions found by name."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import mne
 import numpy as np
+from scipy.spatial import QhullError
 
 from parsewave.eeg.channels import Layout, channel_key, find_channels
 from parsewave.eeg.settings import EegSettings
 from parsewave.errors import InputError, spelling_hint
 
 STANDARD_MONTAGE = "spherical_1005"
+ALICE_MONTAGE = "easycap-M10-acti61"
+# That cap has the M10 sites, numbered otherwise: these are its channels 1, 2, … in M10's numbers.
+_ALICE_SITES = [*range(2, 8), *range(20, 35), *range(51, 62), 1, *range(8, 20), *range(35, 51)]
 _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
 # Many formats call every channel EEG.
 _TYPE_BY_NAME = {
@@ -49,7 +55,10 @@ def montage_positions(name: str, ch_names: list[str]) -> np.ndarray:
     """(channels, 3) from one of MNE's montages or from a file; NaN for a name that it lacks."""
     built_in = mne.channels.get_builtin_montages()
     with mne.use_log_level("error"):
-        if name in built_in:
+        if name == ALICE_MONTAGE:
+            montage = mne.channels.make_standard_montage("easycap-M10")
+            montage.rename_channels({str(site): str(n) for n, site in enumerate(_ALICE_SITES, 1)})
+        elif name in built_in:
             montage = mne.channels.make_standard_montage(name)
         elif Path(name).is_file():
             try:
@@ -81,3 +90,14 @@ def info_of(layout: Layout) -> mne.Info:
         info.set_montage(montage, on_missing="ignore", verbose="error")
     info["bads"] = layout.bads
     return info
+
+
+def adjacency_of(layout: Layout) -> np.ndarray:
+    """(channels, channels) neighbours by MNE's triangulation. An unplaced channel has none."""
+    adjacency, placed = np.eye(len(layout.ch_names), dtype=bool), layout.placed()
+    if len(placed) >= 4:
+        part = replace(layout.subset(placed), ch_types=["eeg"] * len(placed), bads=[])
+        with mne.use_log_level("error"), suppress(QhullError):  # channels in a line
+            found, _ = mne.channels.find_ch_adjacency(info_of(part), "eeg")
+            adjacency[np.ix_(placed, placed)] = found.toarray()
+    return adjacency

@@ -19,12 +19,34 @@ def open_recording(path: Path) -> "Recording":
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     try:
-        return Recording(mne.io.read_raw(path, verbose="error"), str(path))
+        return Recording(_read_raw(path), str(path))
     except InputError:
         raise
     except Exception as error:  # MNE's readers fail on a damaged file in any number of ways
         reason = " ".join(str(error).split()) or type(error).__name__
         raise InputError(f"{path} cannot be read as a continuous recording: {reason}") from None
+
+
+def _read_raw(path: Path) -> mne.io.BaseRaw:
+    if path.suffix.lower() == ".mat":
+        return _read_fieldtrip(path)
+    in_bids = any((up / "dataset_description.json").is_file() for up in path.parents[2:4])
+    if in_bids and path.name.startswith("sub-") and path.stem.endswith("_eeg"):
+        import mne_bids
+
+        located = mne_bids.get_bids_path_from_fname(path, check=False)
+        return mne_bids.read_raw_bids(located, verbose="error")
+    return mne.io.read_raw(path, verbose="error")
+
+
+def _read_fieldtrip(path: Path) -> mne.io.BaseRaw:
+    """A FieldTrip structure named `raw`, with one trial in microvolts."""
+    from scipy.io import loadmat
+
+    struct = loadmat(path, simplify_cells=True, variable_names=["raw"])["raw"]
+    names = [str(name) for name in struct.get("label", struct.get("hdr", {}).get("label"))]
+    info = mne.create_info(names, float(struct["fsample"]), "eeg")
+    return mne.io.RawArray(1e-6 * np.asarray(struct["trial"], float), info, verbose="error")
 
 
 class Recording:

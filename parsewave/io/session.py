@@ -11,10 +11,11 @@ from typing import Any
 
 import mne
 import numpy as np
-import safetensors.numpy
 
 from parsewave import __version__
 from parsewave.eeg.channels import Layout
+from parsewave.eeg.preparation import Cleaning
+from parsewave.io.cleaning_file import write_cleanings
 from parsewave.io.montage import info_of
 from parsewave.io.tables import write_table
 from parsewave.io.word_table import word_columns
@@ -23,6 +24,14 @@ from parsewave.speech.words import Word
 from parsewave.stats.terms import Fit, Term
 
 FORMAT_VERSION = 1
+RESULT_FILES = (
+    "words.csv",
+    "betas-ave.fif",
+    "stderr-ave.fif",
+    "cleaning.safetensors",
+    "session.json",
+    "report.html",
+)
 _LIBRARIES = ("numpy", "scipy", "numba", "mne", "mne-lsl", "pocketsphinx", "wordfreq")
 
 
@@ -49,9 +58,10 @@ class Session:
     terms: list[Term]
     fits: dict[str, Fit]
     """By `fit_name`. Outputs are (channels + regions, times), flattened."""
-    cleaning: dict[str, np.ndarray]
-    cleaning_channels: list[str]
+    cleanings: list[Cleaning]
+    """One per run."""
     model_hashes: dict[str, str]
+    metric_columns: list[list[str]]
     latencies: list[float] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
@@ -75,10 +85,9 @@ class Session:
 
 
 def write_results(session: Session, out: Path) -> None:
-    _write_words(session, out / "words.csv")
+    write_table(out / "words.csv", word_table(session))
     _write_evokeds(session, out)
-    channels = {"ch_names": json.dumps(session.cleaning_channels)}
-    (out / "cleaning.safetensors").write_bytes(safetensors.numpy.save(session.cleaning, channels))
+    write_cleanings(out / "cleaning.safetensors", session.cleanings)
     controls = {term.name: term.controls for term in session.terms}
     description = {
         "format": FORMAT_VERSION,
@@ -94,7 +103,9 @@ def write_results(session: Session, out: Path) -> None:
         "versions": {"parsewave": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
         "model_hashes": session.model_hashes,
+        "metric_columns": session.metric_columns,
         "counts": {"words": len(session.words), **Counter(session.statuses)},
+        "cleaning": [{"bads": c.bads, "ica_components": c.n_components} for c in session.cleanings],
         "controls": controls,
         "fits": {
             name: {"words": fit.n_words, "problem": fit.problem, "dropped": fit.dropped_controls}
@@ -105,10 +116,11 @@ def write_results(session: Session, out: Path) -> None:
     (out / "session.json").write_text(json.dumps(description, indent=2), "utf-8")
 
 
-def _write_words(session: Session, path: Path) -> None:
+def word_table(session: Session) -> dict[str, list]:
+    """The columns of `words.csv`."""
     described = word_columns(session.words)
     described.pop("offset", None)
-    columns = {
+    columns: dict[str, list] = {
         "word": described.pop("word"),
         "onset": [round(onset, 6) for onset in session.onsets],
         "sample": [math.nan if sample is None else sample for sample in session.samples],
@@ -116,7 +128,7 @@ def _write_words(session: Session, path: Path) -> None:
         "status": session.statuses,
         "segment_onset": described.pop("onset", [math.nan] * len(session.words)),
     }
-    write_table(path, columns | described)
+    return columns | described
 
 
 def _write_evokeds(session: Session, out: Path) -> None:
@@ -138,4 +150,4 @@ def _write_evokeds(session: Session, out: Path) -> None:
             for name in session.fitted
         ]
         if evokeds:
-            mne.write_evokeds(out / file, evokeds, verbose="error")
+            mne.write_evokeds(out / file, evokeds, overwrite=True, verbose="error")

@@ -8,7 +8,7 @@ import mne
 import numpy as np
 
 
-class _ChunkedRaw(mne.io.BaseRaw):  # type: ignore[misc]
+class _ChunkedRaw(mne.io.BaseRaw):
     """Can be read once, from start to end."""
 
     def __init__(

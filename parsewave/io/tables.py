@@ -120,13 +120,17 @@ def _excel_rows(path: Path) -> list[Row]:
     return list(enumerate(cells, 1))
 
 
-def write_table(path: Path, columns: Mapping[str, Sequence[object]]) -> None:
+def write_table(path: Path, columns: Mapping[str, Sequence[object]], delimiter: str = ",") -> None:
     """CSV in which no text is a formula, and numbers read back exactly."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
         writer.writerow(map(_cell, columns))
         writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+
+
+def write_rows(path: Path, names: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
+    write_table(path, {name: [row[name] for row in rows] for name in names})
 
 
 def _cell(value: object) -> object:

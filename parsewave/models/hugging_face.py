@@ -89,10 +89,10 @@ class CausalParser:
             self._context = self._context[-(model.window // 2) :]
             self._unread, self._cache = [model.start_token, *self._context], None
         inputs = torch.tensor([self._unread + tokens[:-1]])
-        output = model.network(inputs, past_key_values=self._cache, use_cache=True)
+        output = model.network(inputs, cache=self._cache, use_cache=True)
         log_probabilities = output.logits[0, -len(tokens) :].log_softmax(-1)
         self._context += tokens
-        self._unread, self._cache, self._in_sentence = tokens[-1:], output.past_key_values, True
+        self._unread, self._cache, self._in_sentence = tokens[-1:], output.cache, True
         return {model.columns()[0]: -float(log_probabilities[range(len(tokens)), tokens].sum())}
 
     def end_sentence(self) -> None:

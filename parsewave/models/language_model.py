@@ -31,8 +31,9 @@ class LanguageModel(Protocol):
     name: str
     language: str | None
     """None if the model does not say."""
-    fingerprint: str
 
+    @property
+    def fingerprint(self) -> str: ...
     def columns(self, k: int | Sequence[int] = 200) -> list[str]: ...
     def parser(self, k: int | Sequence[int] = 200, fast_track: bool = True) -> WordParser: ...
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 def _register_tile() -> tuple[int, int]:
     """Floats per vector and vectors per row, so that a tile's sums all stay in registers."""
-    features = config.CPU_FEATURES
+    features = config.CPU_FEATURES  # type: ignore[attr-defined]
     if features is None:
         features = binding.get_host_cpu_features().flatten()
     if "+avx512f" in features:
@@ -103,7 +103,7 @@ def _tile(_: Any, sources: Any, weights: Any, bias: Any, n_inputs: Any, targets:
 
 
 @njit(inline="always")
-def _addresses(base: int, step: int, r: Any) -> Any:
+def _addresses(base: Any, step: int, r: Any) -> Any:
     a, b, c, d, e, f = r
     return (
         base + step * a,

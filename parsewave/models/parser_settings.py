@@ -33,6 +33,6 @@ class ParserSettings(Settings):
     models: OneOrMore[str] = ["rnng"]
     k: OneOrMore[int] = [200]
     fast_track: bool = True
-    extra_delay: float = Field(0.0, ge=0)
+    extra_delay: float = Field(default=0.0, ge=0)
 
     _check_k = field_validator("k")(staticmethod(checked_beams))

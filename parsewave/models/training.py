@@ -21,6 +21,7 @@ from parsewave.models.training_settings import TrainingSettings
 from parsewave.models.vocabulary import Vocabulary, build_vocabulary
 
 _EVALUATION_BATCH_WORDS = 2000
+_FEWEST_BATCHES = 31  # per epoch, so that a small treebank still gets enough updates
 
 
 class Epoch(NamedTuple):
@@ -130,7 +131,9 @@ class Trainer:
         settings, done, started = self.settings, len(self.history), time.process_time()
         torch.manual_seed(settings.seed * 100_003 + done)
         shuffled = [self.train[index] for index in torch.randperm(len(self.train)).tolist()]
-        batches = _batches(shuffled, settings.batch_words)
+        batches = _batches(
+            shuffled, min(settings.batch_words, _n_words(shuffled) / _FEWEST_BATCHES)
+        )
         total_loss = 0.0
         self.network.train()
         for index, sentences in enumerate(batches):
@@ -226,7 +229,7 @@ def _n_words(sentences: list[Sentence]) -> int:
     return sum(int((sentence.token != NONE).sum()) for sentence in sentences)
 
 
-def _batches(sentences: list[Sentence], batch_words: int) -> list[list[Sentence]]:
+def _batches(sentences: list[Sentence], batch_words: float) -> list[list[Sentence]]:
     n_batches = min(math.ceil(_n_words(sentences) / batch_words), len(sentences))
     return [sentences[start::n_batches] for start in range(n_batches)]
 

@@ -8,16 +8,16 @@ from parsewave.settings import Settings
 
 
 class TrainingSettings(Settings):
-    width: int = Field(256, ge=4, le=2048)
-    layers: int = Field(2, ge=1, le=8)
+    width: int = Field(default=256, ge=4, le=2048)
+    layers: int = Field(default=2, ge=1, le=8)
     vocabulary: Literal["open", "closed"] = "open"
-    min_count: int = Field(3, ge=1)
+    min_count: int = Field(default=3, ge=1)
     split_hyphens: bool = True
-    dropout: float = Field(0.3, ge=0, lt=1)
-    learning_rate: float = Field(0.006, gt=0)
-    weight_decay: float = Field(0.1, ge=0)
-    batch_words: int = Field(2000, ge=1)
-    epochs: int = Field(24, ge=1)
-    patience: int = Field(5, ge=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    learning_rate: float = Field(default=0.006, gt=0)
+    weight_decay: float = Field(default=0.1, ge=0)
+    batch_words: int = Field(default=2000, ge=1)
+    epochs: int = Field(default=24, ge=1)
+    patience: int = Field(default=5, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "cpu"

@@ -10,21 +10,12 @@ import msgpack
 import numpy as np
 
 from parsewave.eeg.channels import Layout
-from parsewave.eeg.preparation import Preparation
+from parsewave.eeg.preparation import Cleaning, Preparation
 from parsewave.errors import ParsewaveError
 from parsewave.io.markers import Cue, Marker
+from parsewave.io.run_description import Segment
 from parsewave.speech.words import Word
 from parsewave.stats.terms import Fit, Term
-
-
-@dataclass(frozen=True)
-class Segment:
-    name: str
-    words: list[Word]
-    cue: Cue | None
-    """None if its marker is known to be missing."""
-    audio: str | None = None
-    """The file in which the words' onsets are to be found, if they have none yet."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +29,12 @@ class Plan:
     stream: Layout
     fitted: Layout
     preparation: Preparation
-    cleaning: dict[str, np.ndarray]
-    cleaning_channels: list[str]
+    cleaning: Cleaning
     regions: dict[str, np.ndarray]
     segments: list[Segment]
     terms: list[Term]
     model_hashes: dict[str, str]
+    metric_columns: list[list[str]]
     simulated: bool
 
 
@@ -124,7 +115,7 @@ _TYPES = {
     kind.__name__: kind
     for kind in (
         *(Segment, Plan, EegChunk, Tick, ClockOffset, SourceEnded, HeardWord, Metrics, Outcome),
-        *(FinalFit, End, Layout, Preparation, Cue, Marker, Word, Fit, Term),
+        *(FinalFit, End, Layout, Preparation, Cleaning, Cue, Marker, Word, Fit, Term),
     )
 }
 _ARRAY, _RECORD = 1, 2
@@ -135,7 +126,7 @@ class MalformedMessage(ParsewaveError):
 
 
 def encode(message: object) -> bytes:
-    return msgpack.packb(message, default=_extension)  # type: ignore[no-any-return]
+    return msgpack.packb(message, default=_extension)
 
 
 def decode(payload: bytes) -> Any:

@@ -9,7 +9,7 @@ from parsewave.settings import Settings
 
 class ReplaySettings(Settings):
     speed: Literal["max"] | PositiveFloat = 1.0
-    chunk_seconds: float = Field(0.0, ge=0, le=10)
+    chunk_seconds: float = Field(default=0.0, ge=0, le=10)
 
     @property
     def seconds_per_chunk(self) -> float:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from parsewave.io.audio import AudioFile
 from parsewave.io.markers import Cue, Marker
+from parsewave.io.run_description import Segment
 from parsewave.nodes.bus import Subscription
-from parsewave.nodes.messages import HeardWord, Plan, Segment, SourceEnded, Tick
+from parsewave.nodes.messages import HeardWord, Plan, SourceEnded, Tick
 from parsewave.nodes.node import Port
 from parsewave.speech.onsets import track_onsets
 from parsewave.speech.words import Word, WordDescriber

@@ -1,50 +1,40 @@
 """The config: its keys, and how a file and `--set` options become one."""
 
+import copy
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, get_args
 
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import ValidationError, field_validator
 
 from parsewave.eeg.settings import EegSettings, EpochSettings
+from parsewave.eeg.simulation_settings import SimulationSettings
 from parsewave.errors import InputError, spelling_hint
 from parsewave.io.files import read_text
+from parsewave.io.run_description import RunSettings
+from parsewave.io.studies.study import StudySettings
 from parsewave.models.parser_settings import ParserSettings
 from parsewave.models.training_settings import TrainingSettings
 from parsewave.nodes.replay_settings import ReplaySettings
 from parsewave.resources import shipped
 from parsewave.settings import OneOrMore, Settings
 from parsewave.stats.design import RegressionSettings
+from parsewave.stats.group_settings import ClusterSettings, OverlapSettings, RoiSettings
 
 NODE_NAMES = ("replay", "intake", "words", "parser", "regression")
+SESSION_SECTIONS = (
+    "language",
+    "processes",
+    "run",
+    "parser",
+    "eeg",
+    "epochs",
+    "regression",
+    "replay",
+)
 _PATH_KEYS = ("words", "text", "audio")
 _MAYBE_PATH_KEYS = ("models", "montage")
-
-
-class SegmentSettings(Settings):
-    """What is left out is taken from the run."""
-
-    name: str
-    start: str | None = None
-    delay: float | None = None
-    audio: Path | None = None
-    text: Path | None = None
-
-
-class RunSettings(Settings):
-    words: Path | None = None
-    text: Path | None = None
-    audio: Path | None = None
-    start: str | None = None
-    delay: float = 0.0
-    segments: list[SegmentSettings] = []
-
-    @model_validator(mode="after")
-    def _segments_are_distinct(self) -> Self:
-        if len({segment.name for segment in self.segments}) < len(self.segments):
-            raise ValueError("two segments have the same name")
-        return self
 
 
 class Config(Settings):
@@ -56,6 +46,12 @@ class Config(Settings):
     epochs: EpochSettings = EpochSettings()
     regression: RegressionSettings = RegressionSettings()
     replay: ReplaySettings = ReplaySettings()
+    stories: dict[str, RunSettings] = {}
+    study: StudySettings = StudySettings()
+    cluster: ClusterSettings = ClusterSettings()
+    roi: RoiSettings = RoiSettings()
+    overlap: OverlapSettings = OverlapSettings()
+    simulation: SimulationSettings = SimulationSettings()
     training: TrainingSettings = TrainingSettings()
 
     @field_validator("processes")
@@ -74,9 +70,13 @@ def load_config(
     source: str | Path | None = None,
     assignments: Iterable[str] = (),
     options: Mapping[str, object] | None = None,
+    defaults: Mapping[str, Any] | None = None,
 ) -> Config:
-    """The file or bundled name, then `key=value` assignments, then options that are not None."""
-    content = _read_file(source) if source else {}
+    """Each over the last: a command's defaults, the file, `key=value`, options other than None."""
+    content = copy.deepcopy(dict(defaults or {}))
+    for name, value in (_read_file(source) if source else {}).items():
+        both_sections = isinstance(value, dict) and isinstance(content.get(name), dict)
+        content[name] = content[name] | value if both_sections else value
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
@@ -151,7 +151,7 @@ def _explain(error: ValidationError) -> str:
             elsewhere = [name for name in known if name.endswith("." + key.rpartition(".")[2])]
             hint = f" Did you mean '{elsewhere[0]}'?" if elsewhere else spelling_hint(key, known)
             return f"Unknown setting '{key}'.{hint}"
-        key = next((name for name in known if f"{'.'.join(parts)}.".startswith(name + ".")), None)
+        key = next((name for name in known if f"{'.'.join(parts)}.".startswith(name + ".")), "")
         subject = f"{key} = {given!r}" if key and not isinstance(given, dict) else ".".join(parts)
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
         problems.setdefault(subject, []).append(reason[:1].lower() + reason[1:])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from parsewave.errors import InputError
 from parsewave.io.files import read_text
@@ -91,7 +91,8 @@ def read_source(source: Source, language: str, text: Path | None = None) -> list
             raise InputError("--text goes with a word table, and this is a text already.")
         return script_from_text(source, name)
     if hasattr(source, "columns"):
-        cells = source.astype(object).where(source.notna(), "").to_numpy().tolist()
+        frame: Any = source
+        cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
         rows = [[str(cell) for cell in row] for row in [source.columns, *cells]]
     else:
         rows = [["word"], *([word] for word in source)]

@@ -19,8 +19,11 @@ from parsewave.status import MEANINGS, Status
 _N_MAPS = 5
 
 
-def write_report(session: Session, path: Path, opening: dict[str, str] | None = None) -> None:
-    """`opening` holds further sections, as HTML by title, to go first."""
+def write_report(
+    session: Session, path: Path, opening: dict[str, str] | None = None, n_drawn: int = 32
+) -> None:
+    """`opening` holds further sections, as HTML by title, to go first. Only the first
+    `n_drawn` fits get a figure."""
     title = "parsewave session" + ": simulated EEG" * session.simulated
     with figure_style():
         report = mne.Report(title=title)
@@ -28,42 +31,53 @@ def write_report(session: Session, path: Path, opening: dict[str, str] | None = 
         for heading, html in sections.items():
             report.add_html(html, heading, tags=("summary",))
         maps = ScalpMaps(session.layout)
-        for name in session.fits:
+        for name in list(session.fits)[:n_drawn]:
             kind = FUNCTION if name.startswith(f"{FUNCTION}/") else CONTENT
             heading = escape(name.removeprefix(f"{FUNCTION}/"))
             html = _fit(session, name, maps)
             report.add_html(html, heading, tags=(kind,), section=f"{kind.title()} words")
-        report.save(path, open_browser=False)
+        if len(session.fits) > n_drawn:
+            rest = f"<p>All {len(session.fitted)} fits are in betas-ave.fif and stderr-ave.fif.</p>"
+            report.add_html(rest, "Other targets", tags=("summary",))
+        report.save(path, open_browser=False, overwrite=True)
 
 
-def describe_preprocessing(config: dict) -> list[tuple[str, str]]:
-    eeg, epochs = config["eeg"], config["epochs"]
-    edges = [
-        f"{name} {eeg[key]:g} Hz"
-        for name, key in [("high-pass", "l_freq"), ("low-pass", "h_freq")]
-        if eeg[key]
-    ]
-    baseline = (
-        "none" if epochs["baseline"] == "none" else "{:g} to {:g} s".format(*epochs["baseline"])
-    )
-    return [
-        ("Reference", ", ".join(eeg["reference"]) or "as recorded"),
-        ("Filter", f"zero-phase FIR, {', '.join(edges)}" if edges else "none"),
-        ("Epochs", f"{epochs['tmin']:g} to {epochs['tmax']:g} s; baseline {baseline}"),
-        ("Rejection", describe_rule(eeg["reject"])),
-    ]
+def describe_band(eeg: dict) -> str:
+    sides = (("high-pass", eeg["l_freq"]), ("low-pass", eeg["h_freq"]))
+    edges = [f"{name} {edge:g} Hz" for name, edge in sides if edge]
+    return f"zero-phase FIR, {', '.join(edges)}" if edges else "none"
+
+
+def describe_baseline(epochs: dict) -> str:
+    return "none" if epochs["baseline"] == "none" else "{:g} to {:g} s".format(*epochs["baseline"])
 
 
 def _methods(session: Session) -> str:
     layout, controls = session.layout, session.config["regression"]["controls"]
+    eeg, epochs = session.config["eeg"], session.config["epochs"]
     absent = [name for name in controls if not any(name in term.controls for term in session.terms)]
     rows = [
         ("Recording", "simulated" if session.simulated else Path(session.source).name),
         ("Channels fitted", f"{len(layout.ch_names)}, at {layout.sfreq:g} Hz"),
-        *describe_preprocessing(session.config),
+        ("Reference", ", ".join(eeg["reference"]) or "as recorded"),
+        ("Eyes", "ocular components removed by ICA" if eeg["ocular"] == "ica" else "no correction"),
+        ("Filter", describe_band(eeg)),
+        (
+            "Epochs",
+            f"{epochs['tmin']:g} to {epochs['tmax']:g} s; baseline {describe_baseline(epochs)}",
+        ),
+        ("Rejection", describe_rule(eeg["reject"])),
         ("Models", ", ".join(session.model_hashes) or "none"),
         ("Controls", ", ".join(name for name in controls if name not in absent) or "none"),
     ]
+    for cleaning in session.cleanings:
+        bads = ", ".join(f"{name} ({reason})" for name, reason in cleaning.bads.items())
+        rows.append(
+            (
+                "Cleaning",
+                f"bad channels: {bads or 'none'}; {cleaning.n_components} components removed",
+            )
+        )
     if "sound_power" in absent:
         rows.append(("Left out", "sound_power, since there is no audio"))
     for name, weights in session.regions.items():
@@ -139,9 +153,7 @@ def _fit(session: Session, name: str, maps: ScalpMaps) -> str:
 def _draw_maps(figure: Figure, times: np.ndarray, beta: np.ndarray, maps: ScalpMaps) -> None:
     edges = np.linspace(0, times[-1], _N_MAPS + 1)
     cuts = np.searchsorted(times, edges)
-    means = [
-        beta[:, start : stop + 1].mean(axis=1) for start, stop in pairwise(cuts)
-    ]
+    means = [beta[:, start : stop + 1].mean(axis=1) for start, stop in pairwise(cuts)]
     limit = float(np.abs(means).max()) or 1e-9
     for index, mean in enumerate(means):
         axes = figure.add_axes((0.06 + 0.165 * index, 0.01, 0.15, 0.32))

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import matplotlib
 import mne
@@ -21,7 +22,7 @@ BLUE, ORANGE = "#1f5fa8", "#d9730d"
 
 @contextmanager
 def figure_style() -> Iterator[None]:
-    settings = {
+    settings: Any = {
         "text.parse_math": False,  # users' names may hold dollar signs
         "font.size": 9,
         "axes.spines.top": False,
@@ -32,7 +33,7 @@ def figure_style() -> Iterator[None]:
 
 
 def draw_wave(
-    axes: Axes, times: np.ndarray, wave: np.ndarray, margin: np.ndarray, **line: str
+    axes: Axes, times: np.ndarray, wave: np.ndarray, margin: np.ndarray, **line: Any
 ) -> None:
     """A wave in volts with its interval, drawn in µV against milliseconds."""
     ms, low, high = 1000 * times, MICROVOLTS * (wave - margin), MICROVOLTS * (wave + margin)
@@ -48,15 +49,13 @@ class ScalpMaps:
     """Draws the channels that have a position of their own."""
 
     def __init__(self, layout: Layout) -> None:
-        placed = np.flatnonzero(np.isfinite(layout.positions[:, 0]))
-        _, distinct = np.unique(layout.positions[placed], axis=0, return_index=True)
-        self._channels = placed[np.sort(distinct)]
+        self._channels = layout.placed()
         self.possible = len(self._channels) >= 4
-        self._info = info_of(layout.subset(self._channels.tolist())) if self.possible else None
+        self._info = info_of(layout.subset(self._channels)) if self.possible else None
 
     def draw(
         self, axes: Axes, volts: np.ndarray, limit: float, mask: np.ndarray | None = None
-    ) -> object:
+    ) -> Any:
         image, _ = mne.viz.plot_topomap(
             MICROVOLTS * volts[self._channels],
             self._info,

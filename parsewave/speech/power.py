@@ -27,6 +27,15 @@ class SoundPower:
         self._energy.extend(energy[1:].tolist())
         self._n_samples += len(samples)
 
+    def envelope(self, edges: np.ndarray) -> np.ndarray:
+        """The root mean square between each pair of these times; silence outside the audio."""
+        so_far = np.interp(
+            1000 * edges, np.arange(len(self._energy) + 1), np.cumsum([0, *self._energy])
+        )
+        return np.asarray(
+            np.sqrt(np.maximum(np.diff(so_far), 0) / (1000 * np.diff(edges) * self._per_ms))
+        )
+
     def added_to(self, word: Word) -> Word:
         """The word with the mean square of the 50 ms after its onset; full scale is 1."""
         power = math.nan

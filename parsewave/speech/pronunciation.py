@@ -72,6 +72,6 @@ def _guess(word: str, lookup: Lookup) -> str:
             if found := borrowed or _SOUNDS.get(word[:end]):
                 sounds, length = found, end
                 break
-        phones += [phone for phone in sounds.split() if [phone] != phones[-1:]]
+        phones += sounds.split()[sounds.split()[:1] == phones[-1:] :]  # a doubled sound is one
         word = word[length:]
     return " ".join(phones)

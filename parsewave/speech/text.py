@@ -72,7 +72,7 @@ def match_to_text(rows: list[Word], text: list[Word], language: str) -> list[Wor
     """Give a table's rows the text's sentences, and the words and clitics that they lack."""
     row_tokens = [(i, t) for i, row in enumerate(rows) for t in tokenise(row.reading, language)]
     text_tokens = [(j, t) for j, word in enumerate(text) for t in tokenise(word.reading, language)]
-    pairs = _pair_up([token for _, token in row_tokens], [token for _, token in text_tokens])
+    pairs = pair_up([token for _, token in row_tokens], [token for _, token in text_tokens])
     if len(pairs) < _MIN_SHARE_MATCHED * len(row_tokens):
         raise InputError(
             f"The text does not match the word table: it has only {len(pairs)} of the table's "
@@ -101,17 +101,17 @@ def match_to_text(rows: list[Word], text: list[Word], language: str) -> list[Wor
     for index in range(len(words) - 1, 0, -1):
         # A row that is spelt otherwise than in the text stands for the word that it left over.
         if index - 1 not in matched and words[index].lead:
-            word = words[index]
+            after = words[index]
             words[index - 1] = replace(
                 words[index - 1],
-                lead=word.lead.rpartition(" ")[0],
-                starts_sentence=word.starts_sentence,
+                lead=after.lead.rpartition(" ")[0],
+                starts_sentence=after.starts_sentence,
             )
-            words[index] = replace(word, lead="", starts_sentence=False)
+            words[index] = replace(after, lead="", starts_sentence=False)
     return words
 
 
-def _pair_up(table: list[str], text: list[str], window: int = 2000) -> list[tuple[int, int]]:
+def pair_up(table: list[str], text: list[str], window: int = 2000) -> list[tuple[int, int]]:
     """Positions of equal tokens. Matching is quadratic, so a long table goes in windows."""
     pairs: list[tuple[int, int]] = []
     for start in range(0, len(table), window):

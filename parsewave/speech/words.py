@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
+from parsewave.errors import InputError
 from parsewave.speech.lexicon import log_frequency, typical_log_frequency, word_class
 from parsewave.speech.tokens import normalise
 
@@ -89,6 +90,14 @@ class WordDescriber:
 def describe_words(words: list[Word], language: str) -> list[Word]:
     describer = WordDescriber(language)
     return list(map(describer.step, words, [*words[1:], None]))
+
+
+def require_classes(words: list[Word], language: str) -> None:
+    if unclassed := [word.text for word in words if not word.word_class]:
+        raise InputError(
+            f"'{unclassed[0]}' has no word class, and there is no list of function words for "
+            f"language '{language}'. Give the table a word_class column."
+        )
 
 
 def with_metrics(word: Word, metrics: dict[str, float]) -> Word:

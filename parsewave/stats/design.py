@@ -1,5 +1,6 @@
 """Which targets are fitted, with which controls."""
 
+import re
 from collections.abc import Collection
 
 from parsewave.errors import InputError, spelling_hint
@@ -11,6 +12,7 @@ from parsewave.stats.terms import Term
 class RegressionSettings(Settings):
     targets: OneOrMore[str] = []
     controls: OneOrMore[str] = list(CONTROLS)
+    beyond: str = "auto"
     regions: dict[str, OneOrMore[str]] = {}
 
 
@@ -37,4 +39,49 @@ def design_terms(
     return [
         Term(name, name, [c for c in dict.fromkeys(controls + unknown.get(name, [])) if c != name])
         for name in dict.fromkeys(targets)
+    ]
+
+
+def lexical_baseline(settings: RegressionSettings, model_columns: list[list[str]]) -> list[str]:
+    """The surprisal that parser targets must go beyond, with its model's `_unk`; or nothing."""
+    for columns in model_columns:
+        is_lstm = columns[0].endswith("lstm_surprisal")
+        if columns[0] == settings.beyond or (settings.beyond == "auto" and is_lstm):
+            return columns
+    return [] if settings.beyond in ("auto", "none") else [settings.beyond]
+
+
+def terms_beyond(
+    terms: list[Term], baseline: list[str], model_columns: list[list[str]]
+) -> list[Term]:
+    """Each parser target again, with the baseline among its controls."""
+    parsed = {
+        name for columns in model_columns if columns[0].endswith("_distance") for name in columns
+    }
+    return [
+        Term(
+            f"{term.name} beyond {baseline[0]}",
+            term.target,
+            list(dict.fromkeys(term.controls + baseline)),
+        )
+        for term in terms
+        if baseline and term.target in parsed and baseline[0] not in (term.target, *term.controls)
+    ]
+
+
+def model_steps(
+    term: Term, baseline: list[str], model_columns: list[list[str]]
+) -> list[tuple[str, Term]]:
+    """The paper's stepwise comparison: each step's name, and its target over the model before it.
+
+    An RNNG's metric is preceded by that of its twin without composition, if there is one.
+    """
+    metrics = [name for columns in model_columns for name in columns]
+    twin = re.sub(r"_k(?=\d+_[a-z_]+$)", "_nocomp_k", term.target)
+    controls = [name for name in dict.fromkeys(term.controls + baseline) if name != term.target]
+    if twin == term.target or twin not in metrics:
+        return [("over baseline", Term(term.target, term.target, controls))]
+    return [
+        ("RNNG-comp over baseline", Term(twin, twin, controls)),
+        ("RNNG over RNNG-comp", Term(term.target, term.target, [*controls, twin])),
     ]

@@ -43,10 +43,11 @@ class Moments:
             return Fit(self.n, problem="it is constant, or collinear with the controls")
         dropped = [name for name, is_kept in zip(term.controls, kept, strict=False) if not is_kept]
         scale = basis[-1, columns[-1]]  # one over the norm of what the controls leave of it
-        beta = (scale * basis[-1]) @ self.xy
+        basis, xy = basis[:, columns], self.xy[columns]
+        beta = (scale * basis[-1]) @ xy
         if not with_stderr:
             return Fit(self.n, beta, None, "", dropped, dof)
-        residual = np.maximum(self.yy - np.square(basis @ self.xy).sum(axis=0), 0)
+        residual = np.maximum(self.yy - np.square(basis @ xy).sum(axis=0), 0)
         return Fit(self.n, beta, scale * np.sqrt(residual / dof), "", dropped, dof)
 
 
@@ -86,7 +87,7 @@ class Regression:
     def step(self, x: np.ndarray, y: np.ndarray) -> None:
         """x is (words, predictors) in the order of `names`, NaN if missing; y (words, outputs)."""
         usable, x = self.usable(x), np.where(np.isfinite(x), x, 0.0)
-        groups = []
+        groups: list[tuple[list[int], Moments]] = []
         for members, moments in self._groups:
             by_words: dict[bytes, list[int]] = {}
             for term in members:

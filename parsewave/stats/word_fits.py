@@ -14,6 +14,7 @@ class WordFits:
     """Outputs are (channels, times), followed by the regions' means as further channels."""
 
     def __init__(self, terms: list[Term], regions: np.ndarray, n_times: int) -> None:
+        self.terms = terms
         self._regions = regions  # (regions, channels)
         n_outputs = sum(regions.shape) * n_times
         self._by_class = {name: Regression(terms, n_outputs) for name in (CONTENT, FUNCTION)}

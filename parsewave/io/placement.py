@@ -1,9 +1,9 @@
-"""From the config's description of a run to its segments, placed in a recording."""
+"""Where in a recording each segment of a run begins."""
 
 import logging
 import math
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +11,10 @@ from parsewave.errors import InputError
 from parsewave.io.audio import AudioFile
 from parsewave.io.markers import Marker, as_marker, find_cue, list_markers, markers_named
 from parsewave.io.recording import CLOCK_START, Recording
-from parsewave.io.word_table import read_transcript, read_words
-from parsewave.nodes.messages import Segment
-from parsewave.pipelines.config import RunSettings, SegmentSettings
-from parsewave.speech.onsets import track_onsets
-from parsewave.speech.power import SoundPower
-from parsewave.speech.words import Word
+from parsewave.io.run import share_one_clock
+from parsewave.io.run_description import RunSettings, Segment
 
 _log = logging.getLogger(__name__)
-_WORDS_THAT_SHOW_A_MATCH = 8
 
 
 class PlacedSegment(NamedTuple):
@@ -30,63 +25,6 @@ class PlacedSegment(NamedTuple):
     """Seconds from its start to its first and last word; for audio, to its two ends."""
 
 
-def read_segments(run: RunSettings, language: str) -> list[Segment]:
-    """The run's words, by segment. They are not yet tied to a recording."""
-    if run.words:
-        return _table_segments(run, read_words(run.words, language, run.text))
-    if not run.audio and not any(own.audio for own in run.segments):
-        raise InputError("Give the words: --words TABLE, or --audio FILE with --text FILE.")
-    segments = []
-    for own in run.segments or [SegmentSettings(name="")]:
-        shared = len(run.segments) <= 1
-        audio, text = (
-            own.audio or (run.audio if shared else None),
-            own.text or (run.text if shared else None),
-        )
-        if not audio:
-            raise InputError(f"Segment {own.name} has no audio, and there is no word table.")
-        sound = AudioFile(audio)
-        script = [replace(word, segment=own.name) for word in read_transcript(audio, text)]
-        _check_opening(script, sound, language)
-        segments.append(Segment(own.name, script, None, str(audio.resolve())))
-    return segments
-
-
-def _check_opening(script: list[Word], audio: AudioFile, language: str) -> None:
-    """Refuse the wrong transcript now, not at the end of the session."""
-    n_heard = 0
-    for words in track_onsets(script, audio.blocks(1), audio.sfreq, language, audio.path.name):
-        n_heard += sum(word.onset >= 0 for word in words)
-        if n_heard >= _WORDS_THAT_SHOW_A_MATCH:
-            return
-
-
-def _table_segments(run: RunSettings, words: list[Word]) -> list[Segment]:
-    if all(math.isnan(word.onset) for word in words):
-        raise InputError(f"{run.words} has no onset column, or nothing in it.")
-    by_name = {name: list(group) for name, group in groupby(words, lambda word: word.segment)}
-    if unknown := [own.name for own in run.segments if own.name not in by_name]:
-        names = ", ".join(by_name) or "none"
-        raise InputError(f"{run.words} has no segment '{unknown[0]}'. Its segments: {names}.")
-    if run.audio and not _share_one_clock(list(by_name.values())):
-        raise InputError(f"{run.words} has several segments. Name each one's audio in the config.")
-    audio = {name: _settings_of(run, name).audio or run.audio for name in by_name}
-    if any(audio.values()) and not all(audio.values()):
-        raise InputError("Name the audio of every segment, or of none.")
-    powers = {path: _power_of(AudioFile(path)) for path in set(audio.values()) if path}
-    return [
-        Segment(name, list(map(powers[path].added_to, group)) if path else group, None)
-        for (name, group), path in zip(by_name.items(), audio.values(), strict=True)
-    ]
-
-
-def _power_of(audio: AudioFile) -> SoundPower:
-    power = SoundPower(audio.sfreq)
-    for block in audio.blocks(10):
-        power.step(block)
-    return power
-
-
 def place_segments(
     segments: list[Segment], run: RunSettings, recording: Recording
 ) -> list[PlacedSegment]:
@@ -94,7 +32,7 @@ def place_segments(
     markers, placed = recording.markers(), []
     starts = _starts(segments, run, markers)
     for segment, start in zip(segments, starts, strict=True):
-        delay = _settings_of(run, segment.name).delay
+        delay = run.settings_of(segment.name).delay
         found = find_cue(start, run.delay if delay is None else delay, markers, CLOCK_START)
         cue, time = found or (None, math.nan)
         placed.append(PlacedSegment(replace(segment, cue=cue), time, _span(segment)))
@@ -132,7 +70,7 @@ def _starts(segments: list[Segment], run: RunSettings, markers: list[Marker]) ->
         and (run.segments or markers_named(names[0], markers))
     ):
         defaults = [as_marker(names[0])]
-    elif len(names) == 1 or (not has_audio and _share_one_clock([s.words for s in segments])):
+    elif len(names) == 1 or (not has_audio and share_one_clock([s.words for s in segments])):
         defaults = [start or "0s"] * len(names)
     elif not start:
         defaults = [as_marker(name) for name in names]
@@ -144,16 +82,7 @@ def _starts(segments: list[Segment], run: RunSettings, markers: list[Marker]) ->
             f"marker that comes {len(names)} times. Leave it out to start each segment at the "
             "marker with its name."
         )
-    return [_settings_of(run, name).start or own for name, own in zip(names, defaults, strict=True)]
-
-
-def _share_one_clock(groups: list[list[Word]]) -> bool:
-    onsets = [word.onset for words in groups for word in words if not math.isnan(word.onset)]
-    return len(groups) == 1 or all(before <= after for before, after in pairwise(onsets))
-
-
-def _settings_of(run: RunSettings, name: str) -> SegmentSettings:
-    return next((own for own in run.segments if own.name == name), SegmentSettings(name=name))
+    return [run.settings_of(name).start or own for name, own in zip(names, defaults, strict=True)]
 
 
 def _span(segment: Segment) -> tuple[float, float]:

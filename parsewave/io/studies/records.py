@@ -1,0 +1,63 @@
+"""A study made of session records, one per participant."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from parsewave.errors import InputError
+from parsewave.io.cleaning_file import read_cleanings
+from parsewave.io.files import read_text
+from parsewave.io.recording import open_recording
+from parsewave.io.session import FORMAT_VERSION
+from parsewave.io.studies.stories import pool_story
+from parsewave.io.studies.study import Run, Study
+from parsewave.io.word_files import read_word_file
+from parsewave.io.word_table import words_from_table
+
+
+def find_records(folder: Path) -> list[Path]:
+    candidates = [folder, *sorted(folder.glob("*"))]
+    return [
+        path
+        for path in candidates
+        if (path / "session.json").is_file() and (path / "journal").is_dir()
+    ]
+
+
+def read_description(record: Path) -> dict[str, Any]:
+    try:
+        description: dict[str, Any] = json.loads(read_text(record / "session.json"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{record / 'session.json'} is damaged: {error}") from None
+    if description.get("format", math.inf) > FORMAT_VERSION:
+        raise InputError(f"The record in {record} needs a newer parsewave.")
+    return description
+
+
+def read_recorded_study(folder: Path, eeg_settings: dict[str, Any], language: str) -> Study:
+    """A session's own cleaning is used again unless the EEG settings differ from its own."""
+    study = Study()
+    for record in sorted(find_records(folder), key=lambda path: -_size(path / "words.csv")):
+        participant = study.participant(record.resolve().name)
+        try:
+            description, table = read_description(record), read_word_file(record / "words.csv")
+            sfreq = open_recording(record / "eeg_raw.fif").sfreq
+            onsets = [sample / sfreq for sample in table.numbers("sample")]
+            story, onsets = pool_story(study.stories, words_from_table(table, language), onsets)
+            own = description["config"]["eeg"]
+            is_same = own | {"bads": []} == eeg_settings
+            cleaning = read_cleanings(record / "cleaning.safetensors")[0] if is_same else None
+        except (InputError, OSError) as error:
+            participant.problem = str(error)
+            continue
+        run = Run(record / "eeg_raw.fif", story, onsets=onsets, cleaning=cleaning)
+        participant.runs.append(run)
+        study.simulated |= description["simulated"]
+        study.metric_columns = study.metric_columns or description["metric_columns"]
+    study.participants.sort(key=lambda participant: participant.name)
+    return study
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0

@@ -1,0 +1,126 @@
+import json
+import math
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parsewave import InputError
+from parsewave.io.tables import read_table, write_table
+from parsewave.io.word_files import write_textgrid
+from parsewave.io.word_table import read_words
+from parsewave.speech.words import Word
+
+EXPECTED = [("null", 0.5), ("NA", 1.25), ("TRUE", 2.0)]
+
+
+def read(tmp_path, content, name="words.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_words(tmp_path / name, "en")
+
+
+def timed(words):
+    return [(word.text, word.onset) for word in words]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word,onset\nnull,0.5\nNA,1.25\nTRUE,2\n",
+        "\ufeffWord;Onset (s)\r\nnull;0,5\r\nNA;1,25\r\nTRUE;2\r\n",
+        "My story, part 1\n\nonset\tWORD\n0.5\tnull\n\t\n1.25\tNA\n1.5\t\n2\tTRUE",
+        'word,onset_ms,note\nnull,500,"a, b"\n NA ,1250\nTRUE,2000,\n',
+        'word,start\nnull,"0,5"\nword,start\nNA,"1,25"\n.,1\nTRUE,2\n',
+        'word\tonset\nnull\t0.5\n"\t1\nNA\t1.25\nn/a\t1.5\nTRUE\t2\n',
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, content):
+    assert timed(read(tmp_path, content)) == EXPECTED
+
+
+def test_excel_whisper_and_textgrid(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("A title",), ("Word", "Onset"), *EXPECTED]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    heard = [{"word": f" {text}", "start": onset, "end": onset + 0.2} for text, onset in EXPECTED]
+    (tmp_path / "a.json").write_text(json.dumps({"segments": [{"words": heard}]}))
+    write_textgrid(tmp_path / "a.TextGrid", [Word(t, t, "", at, at + 0.2) for t, at in EXPECTED], 3)
+    for name in ("a.xlsx", "a.json", "a.TextGrid"):
+        assert timed(read_words(tmp_path / name, "en")) == EXPECTED
+
+
+def test_real_textgrids_and_bids_events(data):
+    grids = [
+        read_words(data / f"formats/textgrid/{n}.TextGrid", "cs")
+        for n in ("H", "H_short", "H_UTF16")
+    ]
+    assert timed(grids[0]) == timed(grids[1]) == timed(grids[2])
+    assert timed(read_words(data / "alice/textgrids/mfa-segment12.TextGrid", "en"))[0] == (
+        "soon",
+        0.229,
+    )
+    events = next((data / "alice/bids-metadata/sub-013/eeg").glob("*events.tsv"))
+    assert len(read_words(events, "en")) == 2129
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("onset,x\n1,2\n", "no header row with a 'word' column"),
+        ("word,onset\n", "no words"),
+        ("word,onset\na,1\nb,soon\n", "line 3: 'soon' in column onset"),
+        ("word,onset\na,2\nb,1\n", "line 3: onset 1 is before"),
+        ("word,onset\na,200\nb,520\nc,900\n", "name the column onset_ms"),
+        ("word,onset\na,0,5\n", "line 2: this row has more cells"),
+        ("word;onset\na;0.5\nb;1,250\n", "line 3: '1,250' has a comma"),
+        ('word,onset\n"a,1\nb,2\n', "never closed"),
+        ("word,word_class\na,noun\n", "line 2: word_class is 'noun'"),
+        ("word,segment\na,1\nb,2\nc,1\n", "line 4: segment 1 resumes"),
+        ("word,Onset,onset\na,1,2\n", "two columns named onset"),
+        ("word\ncafé\n".encode("cp1252"), "line 2: this is not UTF-8"),
+    ],
+)
+def test_faults_are_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "starts"),
+    [
+        ("word,sentence,parse_sentence\nA.,1,1\nbe,2,1\ncan,2,2\n", [True, False, True]),
+        ("word,sentence\nGo.,1\nBe,1\ncan,2\n", [True, True, False]),
+        ("word,sentence\ngo,x\nbe,\ncan,y\n", [True, False, True]),
+        ("word,onset\ngo,1\nbe,2\ncan,3\n", [None, None, None]),
+    ],
+)
+def test_where_the_parsers_sentences_come_from(tmp_path, content, starts):
+    assert [word.starts_sentence for word in read(tmp_path, content)] == starts
+
+
+def test_other_numeric_columns_are_predictors(tmp_path):
+    first, second = read(tmp_path, "word,Cloze %,note\nI,0.5,x\nll,NA,y\n")
+    assert first.values == {"Cloze %": 0.5}
+    assert math.isnan(second.values["Cloze %"])
+    assert second.reading == "'ll"
+
+
+@given(st.lists(st.floats(allow_infinity=False, allow_nan=False), min_size=1, max_size=5))
+def test_written_tables_hold_no_formula_and_read_back_exactly(tmp_path_factory, numbers):
+    path, words = tmp_path_factory.mktemp("table") / "a.csv", ["=1+1", "@x", "-ish", "+a", 'b,"c']
+    write_table(path, {"word": words[: len(numbers)], "=x": numbers})
+    assert not any(line.startswith(tuple("=@+-")) for line in path.read_text().splitlines())
+    table = read_table(path, ["word"])
+    assert table.columns["word"] == words[: len(numbers)]
+    assert table.numbers("=x") == numbers
+
+
+@given(st.text('word,;\t\n"1.onset', max_size=80))
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
+    try:
+        words = read(tmp_path_factory.mktemp("fuzz"), "word,onset\n" + text)
+    except InputError:
+        return
+    assert all(word.text.strip() for word in words)
