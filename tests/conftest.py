@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support import DATA
-
 os.environ["LSLAPICFG"] = str(Path(__file__).parent / "lsl_loopback.cfg")
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
@@ -16,6 +14,8 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data, which is not in the repository."""
+    from tests.support import DATA  # not before the thread limits are set
+
     if not DATA.is_dir():
         reason = f"The real data are not in {DATA}; set PARSEWAVE_DATA."
         pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)

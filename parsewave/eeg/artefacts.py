@@ -55,7 +55,7 @@ def remove_ocular(
             ortho=False,
             extended=False,
             whiten=False,
-            max_iter=40,
+            max_iter=100,
             tol=1e-4,
             w_init=np.eye(count),
         )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from parsewave.errors import InputError
@@ -68,7 +69,7 @@ def read_table(path: Path, header_keys: Collection[str]) -> Table:
     is_quoted = delimiter != "\t" or all(
         cell.endswith('"') and cell != '"' for cell in re.findall(r'(?<![^\t\n])"[^\t\n]*', text)
     )
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
     try:
         rows = [(reader.line_num, cells) for cells in reader]

@@ -15,7 +15,7 @@ MAX_SENTENCE_TOKENS = 1000
 
 def checked_beams(k: int | Sequence[int]) -> list[int]:
     sizes = list(dict.fromkeys(k)) if hasattr(k, "__iter__") else [k]
-    if not all(isinstance(size, Integral) and 1 <= size <= MAX_K for size in sizes):
+    if not all(isinstance(size, Integral) and 1 <= int(size) <= MAX_K for size in sizes):
         raise InputError(f"k must be a whole number from 1 to {MAX_K}, not {k}.")
     if not 1 <= len(sizes) <= MAX_BEAMS:
         raise InputError(f"Give 1 to {MAX_BEAMS} beam sizes, not {len(sizes)}.")

@@ -32,15 +32,22 @@ class Epoch(NamedTuple):
 
 
 class _SharedByTag(nn.Module):
-    """Adds the vectors of a token's or class's parts of speech to its own."""
+    """Adds the vectors of a token's or class's parts of speech to its own.
 
-    def __init__(self, tag_shares: np.ndarray, width: int) -> None:
+    Its own is left out of a step with probability 1 - `keep`, so rare tokens lean on their tags.
+    """
+
+    def __init__(self, tag_shares: np.ndarray, width: int, keep: np.ndarray) -> None:
         super().__init__()
+        self.keep: Tensor
+        self.register_buffer("keep", torch.from_numpy(keep).float()[:, None], persistent=False)
         self.shares: Tensor
         self.register_buffer("shares", torch.from_numpy(tag_shares).float(), persistent=False)
         self.tag_vectors = nn.Parameter(0.1 * torch.randn(tag_shares.shape[1], width))
 
     def forward(self, own: Tensor) -> Tensor:
+        if self.keep.min() < 1:
+            own = own * (torch.bernoulli(self.keep) if self.training else self.keep)
         with torch.autocast(own.device.type, enabled=False):
             return torch.addmm(own, self.shares, self.tag_vectors)
 
@@ -112,7 +119,8 @@ class Trainer:
         ]:
             totals = table.sum(axis=1)
             bias.data.copy_(torch.from_numpy(np.log(totals) - np.log(totals).mean()))
-            sharing = _SharedByTag(table / totals[:, None], self.shape.width)
+            keep = totals / (totals + self.settings.rare_count)
+            sharing = _SharedByTag(table / totals[:, None], self.shape.width, keep)
             parametrize.register_parametrization(network, name, sharing)
         return network
 

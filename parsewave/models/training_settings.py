@@ -13,11 +13,12 @@ class TrainingSettings(Settings):
     vocabulary: Literal["open", "closed"] = "open"
     min_count: int = Field(default=3, ge=1)
     split_hyphens: bool = True
-    dropout: float = Field(default=0.3, ge=0, lt=1)
+    dropout: float = Field(default=0.25, ge=0, lt=1)
+    rare_count: float = Field(default=15, ge=0)
     learning_rate: float = Field(default=0.006, gt=0)
     weight_decay: float = Field(default=0.1, ge=0)
     batch_words: int = Field(default=2000, ge=1)
-    epochs: int = Field(default=24, ge=1)
+    epochs: int = Field(default=16, ge=1)
     patience: int = Field(default=5, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "cpu"

@@ -52,7 +52,7 @@ def finding_figure(finding: Finding, maps: ScalpMaps, unit: str = "µV per unit"
         strict=True,
     ):
         axes.axvspan(1000 * row["tmin"], 1000 * row["tmax"], color="0.88", linewidth=0)
-        draw_wave(axes, *wave, **line)
+        draw_wave(axes, wave.times, wave.mean, wave.margin, **line)
         axes.set_title(title, y=1.0)
     figure.axes[0].set_ylabel(unit)
     if maps.possible:

@@ -8,19 +8,21 @@ function of that. A block of draws is one matrix product.
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 from scipy import sparse
 from scipy.special import stdtrit
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from parsewave.errors import InputError
 from parsewave.stats import cluster_kernels
 from parsewave.stats.group_settings import ClusterSettings
 
 _VALUES_PER_BLOCK = 2**20
+_blas = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -124,21 +126,19 @@ def permute(
     critical = stdtrit(dof, 1 - settings.threshold / 2)
     limit = float(critical / np.sqrt(dof + critical**2))
     step = settings.tfce_step if settings.method == "tfce" else 0.0
-    shape, flat = columns.shape[1:], columns.reshape(len(columns), -1)
-    observed = (weights[0].astype(flat.dtype) @ flat).reshape(shape).astype(float)
-    weights, flat = weights.astype(np.float32), np.asarray(flat, np.float32)
+    shape, given = columns.shape[1:], columns.reshape(len(columns), -1)
+    first = weights[0].astype(given.dtype)
+    weights, flat = weights.astype(np.float32), np.asarray(given, np.float32)
     size = max(_VALUES_PER_BLOCK // flat.shape[1], min(len(flat), 256), 1)
 
     def block(start: int) -> np.ndarray:
         maps = (weights[start : start + size] @ flat).reshape(-1, *shape)
         return cluster_kernels.largest(maps, dof, limit, step, *graph)
 
-    starts = range(1, len(weights), size)
-    if n_threads > 1:
-        with threadpool_limits(1), ThreadPoolExecutor(n_threads) as pool:
-            drawn = list(pool.map(block, starts))
-    else:
-        drawn = list(map(block, starts))
+    # BLAS rounds differently when it splits a product over its own threads.
+    with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+        observed = (first @ given).reshape(shape).astype(float)
+        drawn = list(pool.map(block, range(1, len(weights), size)))
 
     if step:
         strength = cluster_kernels.tfce_scores(observed, dof, step, *graph)

@@ -79,14 +79,13 @@ def judge(families: Sequence[Sequence[tuple[Evidence, Evidence]]]) -> list[list[
 
 
 def _corrected(families: list[list[Evidence]]) -> list[list[np.ndarray]]:
-    """Within a family, by the largest statistic of each shared draw, every effect being scaled by
-    its mean over the draws. Across families, whose statistics differ in kind, by the smallest p."""
+    """Within a family, by the largest statistic of each shared draw. Across families, whose
+    statistics differ in kind, by the smallest p of each draw."""
     within, smallest = [], []
     for family in families:
-        scales = [evidence.null.mean() or 1.0 for evidence in family]
         if family:
-            null = np.max([e.null / scale for e, scale in zip(family, scales, strict=True)], axis=0)
+            null = np.max([evidence.null for evidence in family], axis=0)
             smallest.append(p_values(null, null))
-        within.append([p_values(null, e.observed / s) for e, s in zip(family, scales, strict=True)])
+        within.append([p_values(null, evidence.observed) for evidence in family])
     least = np.sort(np.min(smallest, axis=0)) if smallest else np.ones(1)
     return [[np.searchsorted(least, p + 1e-12) / len(least) for p in ps] for ps in within]

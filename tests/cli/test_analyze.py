@@ -52,7 +52,7 @@ def test_a_simulated_bids_study_gives_back_its_effects_and_reruns_do_only_what_i
         ("rnng_k20_surprisal", 0.25, "AFz"),
         ("rnng_k20_distance", 0.6, "CPz"),
     ]:
-        found = clusters.query("target == @target and tmin < @time < tmax")
+        found = clusters.query(f"target == '{target}' and tmin < {time} < tmax")
         assert channel in found.channels.item().split()
     assert "rnng_k20_distance beyond lstm_surprisal" in set(clusters.target)
     assert (

@@ -57,7 +57,7 @@ def test_bids_gives_the_same_timings(data, release, tmp_path):
     from_proc = onsets_of(read_alice_study(release, None, as_published=False))
     for number in (1, 13, 26):
         np.testing.assert_allclose(
-            in_bids[f"sub-{number:03}"], from_proc[f"S{number:02}"], atol=0.0031
+            in_bids[f"sub-{number:03}"], from_proc[f"S{number:02}"], atol=0.00201
         )
 
 

@@ -1,6 +1,7 @@
 import mne
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 from parsewave.eeg import simulation
 from parsewave.eeg.settings import EegSettings
@@ -22,7 +23,9 @@ def blinks_and_response_left(path, frontal):
     layout, sfreq = layout_of(raw.info, EegSettings()), raw.info["sfreq"]
     front, scalp = raw.ch_names.index(frontal), np.isfinite(layout.positions[:, 0])
     with mne.use_log_level("error"):
-        blinks = mne.preprocessing.find_eog_events(raw, ch_name=frontal, thresh=120e-6)[:, 0]
+        # Smaller peaks are often background, which the ICA must not remove.
+        band = raw.copy().pick(frontal).filter(1, 10).get_data()[0]
+        blinks, _ = find_peaks(band, height=150e-6, distance=sfreq / 2)
     onsets = np.cumsum(np.random.default_rng(0).uniform(0.3, 0.9, 180) * sfreq).astype(int)
     planted = np.zeros((scalp.sum(), raw.n_times))
     simulation.plant(

@@ -29,11 +29,12 @@ DELAYS = [0.06] + [0.05] * 11
 """Seconds from each segment's marker to its audio."""
 _STORY, _N_ORDERS = "alice", 2150
 _SECOND_SEGMENT_IS_LONGER_THAN = 59.2  # the first lasts 57.5 s, and the second 60.8 s
-_FIRST_ONSETS = [0.046, 0.48, 0.479, 0.398, 0.561, 0.323, 0.587, 0.342, 0.432, 1.052, 0.274, 0.229]
+# From each segment's start to its first word. The BIDS events do not say.
+_FIRST_ONSETS = np.array([23, 240, 240, 200, 281, 162, 294, 171, 217, 526, 138, 115]) / SFREQ
 # The `Order` of each word that follows . ! or ? in the book. The releases lack the text.
 _SENTENCE_STARTS = np.array(
     """1 58 114 143 145 259 280 324 358 411 467 486 495 513 518 521 529 543 554 635 657 661 671 688
-    729 755 761 773 788 791 803 813 817 829 832 840 865 872 896 926 987 1029 1067 1107 1152 1218
+    729 754 761 773 788 791 803 813 817 829 832 840 865 872 896 926 987 1029 1067 1107 1152 1218
     1262 1297 1352 1363 1374 1401 1484 1507 1618 1663 1677 1714 1757 1765 1795 1896 1919 1983 1998
     2011 2048 2096 2108""".split(),
     int,

@@ -43,7 +43,9 @@ def read_recorded_study(folder: Path, eeg_settings: dict[str, Any], language: st
         try:
             description, table = read_description(record), read_word_file(record / "words.csv")
             sfreq = open_recording(record / "eeg_raw.fif").sfreq
-            onsets = [sample / sfreq for sample in table.numbers("sample")]
+            # The sample has the live clock's correction in it; a word outside has no sample.
+            times = zip(table.numbers("sample"), table.numbers("onset"), strict=True)
+            onsets = [onset if math.isnan(sample) else sample / sfreq for sample, onset in times]
             story, onsets = pool_story(study.stories, words_from_table(table, language), onsets)
             own = description["config"]["eeg"]
             is_same = own | {"bads": []} == eeg_settings

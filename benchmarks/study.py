@@ -1,0 +1,123 @@
+"""The paper's whole analysis on a simulated study of its size, beside a plain MNE script.
+
+    python -m benchmarks.study FOLDER [--only simulate|analyze|plain]
+
+It writes 5 GB to FOLDER. The plain script would take hours, so a few of each of its steps are
+timed and multiplied up.
+"""
+
+import argparse
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+import statsmodels.formula.api as smf
+
+from benchmarks.timing import seconds, timed_command
+from tests.support import ALICE_TABLE, read_csv
+
+EFFECTS = {
+    "alice_rnng_k200_surprisal": "early_frontal",
+    "alice_rnng_k200_distance": "late_posterior",
+}
+CONTROLS = ["sentence", "position", "log_freq", "log_freq_prev", "log_freq_next"]
+N_LISTENERS, N_TARGETS, N_MIXED_MODELS = 33, 49, 24 * 3
+
+
+def sets(*settings):
+    return [part for setting in settings for part in ("--set", setting)]
+
+
+def simulate(folder):
+    effects = ", ".join(f'{{target = "{t}", response = "{r}"}}' for t, r in EFFECTS.items())
+    settings = sets(
+        "parser.models=alice_rnng",
+        f"simulation.effects=[{effects}]",
+        "simulation.story_locked=0.03",
+    )
+    layout = ["--layout", "alice", "--words", ALICE_TABLE, "--participants", N_LISTENERS]
+    print("simulate:", timed_command("simulate", *layout, *settings, "--out", folder / "study"))
+
+
+def analyze(folder):
+    run = ["analyze", folder / "study", "--config", "alice"]
+    print("Everything, parsing included (s, GB):", timed_command(*run, "--out", folder / "all"))
+    print("Again, from the cache:", timed_command(*run, "--out", folder / "all"))
+    clusters = read_csv(folder / "all/clusters.csv")
+    print(clusters[clusters.reliable & clusters.target.isin(EFFECTS)].to_string())
+    for target in EFFECTS:
+        betas = [
+            mne.read_evokeds(path, target, verbose="error")
+            for path in folder.glob("all/*/betas-ave.fif")
+        ]
+        data = np.array([evoked.data for evoked in betas])
+        t = data.mean(axis=0) / np.maximum(data.std(axis=0, ddof=1), 1e-30) * len(data) ** 0.5
+        channel, time = np.unravel_index(t.argmax(), t.shape)
+        print(
+            f"{target}: peak t {t.max():.1f} at channel {betas[0].ch_names[channel]}, "
+            f"{betas[0].times[time]:.3f} s"
+        )
+
+
+def plain(folder):
+    """Given the metrics, and with no ICA or overlap correction."""
+    words = read_csv(folder / "all/S01/words.csv").query(
+        "status == 'used' and word_class == 'content'"
+    )
+    kept = {}
+
+    def prepare():
+        raw = mne.io.read_raw(folder / "study/S01.vhdr", preload=True).drop_channels("VEOG")
+        raw.add_reference_channels("29").set_eeg_reference(["25", "29"]).filter(0.5, 40)
+        events = [[int(sample), 0, 1] for sample in words["sample"]]
+        kept["epochs"] = mne.Epochs(raw, events, 1, -0.3, 1, (-0.1, 0), preload=True)
+
+    def regress():
+        design = words[[*CONTROLS, "alice_rnng_k200_distance"]].assign(intercept=1)
+        mne.stats.linear_regression(kept["epochs"], design.to_numpy(), list(design))
+
+    betas = [
+        mne.read_evokeds(path, "alice_lstm_surprisal").crop(0)
+        for path in folder.glob("all/*/betas-ave.fif")
+    ]
+    adjacency, _ = mne.channels.find_ch_adjacency(betas[0].info, "eeg")
+    X = np.array([evoked.data.T for evoked in betas])
+    trials = pd.concat([words.assign(listener=n) for n in range(N_LISTENERS)], ignore_index=True)
+    trials["y"] = np.random.default_rng(0).normal(trials.listener % 3, 10)
+    formula = "y ~ " + " + ".join([*CONTROLS, "alice_lstm_surprisal", "alice_rnng_k200_distance"])
+    steps = {
+        "read, filter, epoch": (prepare, N_LISTENERS),
+        "linear_regression": (regress, N_LISTENERS * N_TARGETS),
+        "cluster test": (
+            lambda: mne.stats.spatio_temporal_cluster_1samp_test(
+                X, n_permutations=1000, adjacency=adjacency, n_jobs=-1
+            ),
+            N_TARGETS,
+        ),
+        "mixed model": (
+            lambda: smf.mixedlm(formula, trials, groups="listener").fit(reml=False),
+            N_MIXED_MODELS,
+        ),
+    }
+    total = 0
+    for name, (work, count) in steps.items():
+        took = seconds(work, 2)
+        total += took * count
+        print(f"{name}: {took:.2f} s x {count}")
+    print(f"The plain script: {total:.0f} s")
+
+
+def main():
+    options = argparse.ArgumentParser()
+    options.add_argument("folder", type=Path)
+    options.add_argument("--only", choices=["simulate", "analyze", "plain"])
+    chosen = options.parse_args()
+    mne.set_log_level("error")
+    for step in (simulate, analyze, plain):
+        if chosen.only in (None, step.__name__):
+            step(chosen.folder)
+
+
+if __name__ == "__main__":
+    main()
