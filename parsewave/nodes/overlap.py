@@ -3,20 +3,24 @@
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from parsewave.eeg.preparation import Cleaning
 from parsewave.eeg.settings import EegSettings, EpochSettings
 from parsewave.io.audio import AudioFile
 from parsewave.io.cleaning_file import read_cleanings
 from parsewave.io.run import power_of
-from parsewave.io.studies.study import Participant, Story
+from parsewave.io.studies.study import Participant, Run, Story
 from parsewave.nodes.cache import Stored
 from parsewave.nodes.listener import word_test_step
 from parsewave.nodes.run_reader import RunReader
 from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.stats.overlap import OverlapModel
 from parsewave.stats.terms import Term
+
+_CLASSES = (CONTENT, FUNCTION)
 
 
 @dataclass(frozen=True)
@@ -33,45 +37,54 @@ class OverlapJob:
     """Gets `CLASS/TERM/CONDITION` as (times, channels), and `times`."""
 
 
-def run_overlap_job(job: OverlapJob) -> None:
-    runs = []
-    for run, cleaning in zip(job.participant.runs, read_cleanings(job.cleaning_file), strict=True):
-        reader = RunReader(run, job.stories[run.story], job.eeg, cleaning)
-        step = word_test_step(reader.layout.sfreq, job.eeg)
-        rate = reader.layout.sfreq / step
-        eeg = _continuous(reader, job.window, step)
-        events = np.round(reader.onsets * rate)
-        for event in events[[index for index in run.rejected if events[index] >= 0]].astype(int):
-            eeg[
-                max(event + round(job.window.tmin * rate), 0) : event
-                + round(job.window.tmax * rate)
-            ] = np.nan
-        sound = (
-            [_envelope(job.stories[run.story], reader.onsets, rate, len(eeg))]
-            if job.envelope
-            else []
-        )
-        runs.append((run, eeg, events, sound))
+class _Run(NamedTuple):
+    story: Story
+    condition: str
+    eeg: np.ndarray
+    """(samples, channels), decimated; NaN where it is masked."""
+    events: np.ndarray
+    """(story's words,) their samples; NaN if unknown."""
+    sound: list[np.ndarray]
+    rate: float
 
-    times = job.window.times(rate)
+
+def run_overlap_job(job: OverlapJob) -> None:
+    pairs = zip(job.participant.runs, read_cleanings(job.cleaning_file), strict=True)
+    runs = [_read_run(job, run, cleaning) for run, cleaning in pairs]
+    rate = runs[0].rate
+    times, baseline = job.window.times(rate), job.window.baseline_slice(rate)
     arrays = {"times": times}
+    sharing: dict[tuple[str, ...], list[tuple[str, Term]]] = {}
     for word_class, term, condition in job.wanted:
-        chosen = [entry for entry in runs if condition in ("", entry[0].condition)]
-        model = None
-        for run, eeg, events, sound in chosen:
-            design = np.column_stack(
-                [_impulses(job.stories[run.story], term, word_class, events, len(eeg)), *sound]
-            )
-            model = model or OverlapModel(
-                design.shape[1], np.round(times * rate).astype(int), eeg.shape[1]
-            )
-            model.add(design, eeg)
-        if model:
-            wave = model.solve()[0]
-            if baseline := job.window.baseline_slice(rate):
-                wave = wave - wave[baseline].mean(axis=0)
-            arrays[f"{word_class}/{term.name}/{condition}"] = wave
-    job.stored.write(arrays, list(arrays))
+        sharing.setdefault((condition, *term.controls), []).append((word_class, term))
+    for (condition, *controls), terms in sharing.items():
+        if not (chosen := [run for run in runs if condition in ("", run.condition)]):
+            continue
+        designs = [
+            np.column_stack([_impulses(run, [None, *controls]), *run.sound]) for run in chosen
+        ]
+        model = OverlapModel(
+            designs, [run.eeg for run in chosen], np.round(times * rate).astype(int)
+        )
+        for word_class, term in terms:
+            waves = model.response([_impulses(run, [term.target]) for run in chosen])
+            wave = waves[_CLASSES.index(word_class)]
+            level = wave[baseline].mean(axis=0) if baseline else 0.0
+            arrays[f"{word_class}/{term.name}/{condition}"] = wave - level
+    job.stored.write(arrays)
+
+
+def _read_run(job: OverlapJob, run: Run, cleaning: Cleaning) -> _Run:
+    story = job.stories[run.story]
+    reader = RunReader(run, story, job.eeg, cleaning)
+    step = word_test_step(reader.layout.sfreq, job.eeg)
+    rate = reader.layout.sfreq / step
+    eeg, events = _continuous(reader, job.window, step), np.round(reader.onsets * rate)
+    before, after = round(job.window.tmin * rate), round(job.window.tmax * rate)
+    for event in (int(events[index]) for index in run.rejected if events[index] >= 0):
+        eeg[max(event + before, 0) : event + after] = np.nan
+    sound = [_envelope(story, reader.onsets, rate, len(eeg))] if job.envelope else []
+    return _Run(story, run.condition, eeg, events, sound, rate)
 
 
 def _continuous(reader: RunReader, window: EpochSettings, step: int) -> np.ndarray:
@@ -92,28 +105,18 @@ def _continuous(reader: RunReader, window: EpochSettings, step: int) -> np.ndarr
     return eeg.reshape(-1, eeg.shape[2])
 
 
-def _impulses(
-    story: Story, term: Term, word_class: str, events: np.ndarray, n_samples: int
-) -> np.ndarray:
-    """(samples, columns): for each class, the tested one first, the target, the controls and 1."""
-    names = [term.target, *term.controls]
-    values = np.array([[word.values.get(name, np.nan) for name in names] for word in story.words])
-    designs = []
-    for name in sorted((CONTENT, FUNCTION), key=lambda name: name != word_class):
-        rows = (
-            np.array([w.word_class == name for w in story.words])
-            & (events >= 0)
-            & (events < n_samples)
-        )
-        centred = (
-            np.ma.masked_invalid(values[rows]).anom(axis=0).filled(0)
-            if rows.any()
-            else values[rows]
-        )
-        designs.append(np.zeros((n_samples, len(names) + 1)))
-        np.add.at(
-            designs[-1], events[rows].astype(int), np.column_stack([centred, np.ones(len(centred))])
-        )
+def _impulses(run: _Run, names: list[str | None]) -> np.ndarray:
+    """(samples, classes * names): centred predictors at each class's onsets. None stands for 1."""
+    words, designs = run.story.words, []
+    values = np.array([[word.values[name] if name else 1.0 for name in names] for word in words])
+    for word_class in _CLASSES:
+        rows = np.array([word.word_class == word_class for word in words])
+        rows &= (run.events >= 0) & (run.events < len(run.eeg))
+        known = np.isfinite(values[rows])
+        means = np.nansum(values[rows], axis=0) / np.maximum(known.sum(axis=0), 1)
+        centred = np.where(known, values[rows] - means * [bool(name) for name in names], 0.0)
+        designs.append(np.zeros((len(run.eeg), len(names))))
+        np.add.at(designs[-1], run.events[rows].astype(int), centred)
     return np.hstack(designs)
 
 

@@ -23,9 +23,10 @@ def test_it_equals_mnes_continuous_regression_with_masked_samples():
     design = np.zeros((len(eeg), 2))
     design[onsets] = np.column_stack([target, np.ones(len(onsets))])
     eeg[1000:1050] = eeg[3300:3350] = np.nan  # the seconds that MNE rejects
-    model = OverlapModel(2, LAGS, 2)
-    model.add(design, eeg)
-    for ours, name in zip(model.solve(), ("target", "word"), strict=True):
+    for column, name in enumerate(("target", "word")):
+        (ours,) = OverlapModel([design[:, [1 - column]]], [eeg], LAGS).response(
+            [design[:, [column]]]
+        )
         np.testing.assert_allclose(ours.T, expected[name].data, atol=1e-13)
 
 
@@ -37,8 +38,7 @@ def test_a_word_response_and_an_envelope_response_are_told_apart():
     design[:, 1] = rng.random(6000) + np.convolve(design[:, 0], np.ones(5))[:6000]
     kernels = rng.standard_normal((2, len(LAGS)))
     eeg = sum(np.convolve(design[:, n], kernels[n])[15:6015] for n in range(2))[:, np.newaxis]
-    model = OverlapModel(4, LAGS, 1)
-    model.add(design, eeg)
-    word, envelope, empty, repeated = model.solve()[:, :, 0]
-    np.testing.assert_allclose([word + repeated, envelope], kernels, atol=1e-5)
+    model = OverlapModel([design[:, [0, 2, 3]]] * 2, [eeg] * 2, LAGS)
+    envelope, empty = model.response([design[:, 1:3]] * 2)[:, :, 0]
+    np.testing.assert_allclose(envelope, kernels[1], atol=1e-5)
     assert not empty.any()
