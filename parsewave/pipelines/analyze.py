@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 OnProgress = Callable[[str, int, int], None]
 """Takes a stage's name, how many of its jobs are done, and how many there are."""
-_MARK = "analysis.json"
+_MARK, _CACHE = "analysis.json", "cache.safetensors"
 _GROUP_FILES = ("clusters.csv", "roi.csv", "report.html")
 
 
@@ -116,11 +116,9 @@ def run_analysis(
             for p in study.participants
             if not p.problem
         ]
-        for folder in [
-            *(job.folder for job in jobs if not job.stored.is_current()),
-            *(out / n for n in missing),
-        ]:
-            _remove(folder, [*RESULT_FILES, "words-epo.fif"])
+        whole = {job.participant.name for job in jobs if _is_whole(job)}
+        for name in {participant.name for participant in study.participants} - whole:
+            _remove(out / name, [*RESULT_FILES, "words-epo.fif", _CACHE])
         missing |= {
             job.participant.name: why
             for job, why in run_jobs("Fitting participants", fit_listener, jobs)
@@ -203,9 +201,13 @@ def _listener_job(
             design.metric_columns,
             study.simulated,
             folder,
-            Stored(folder / "cache.safetensors", key),
+            Stored(folder / _CACHE, key),
         ),
     )
+
+
+def _is_whole(job: ListenerJob) -> bool:
+    return job.stored.is_current() and all((job.folder / name).is_file() for name in RESULT_FILES)
 
 
 def _files_of(recording: Path) -> Iterable[Path]:

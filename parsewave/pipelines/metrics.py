@@ -19,6 +19,7 @@ from parsewave.io.word_table import (
 from parsewave.models.metrics import compute_metrics
 from parsewave.models.parser_settings import ParserSettings
 from parsewave.pipelines.config import load_config
+from parsewave.speech.text import split_words
 from parsewave.speech.words import Word, describe_words, with_metrics
 
 if TYPE_CHECKING:
@@ -89,7 +90,10 @@ def read_source(source: Source, language: str, text: Path | None = None) -> list
     if isinstance(source, str):
         if text:
             raise InputError("--text goes with a word table, and this is a text already.")
-        return script_from_text(source, name)
+        words = script_from_text(source, name)
+        if not set(".!?") & set(source):  # then each line is a sentence
+            return [word for line in source.splitlines() for word in split_words(line)]
+        return words
     if hasattr(source, "columns"):
         frame: Any = source
         cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()

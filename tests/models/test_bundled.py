@@ -66,11 +66,11 @@ def test_rare_and_unseen_words_are_surprising(name):
 
 def test_a_stand_in_shares_out_all_its_probability_and_no_more():
     vocabulary = read_model("rnng").vocabulary
-    words = [w for w in listed_frequencies("en") if w.endswith("ness") and w.isalpha()]
+    words = [w for w in listed_frequencies("en") if w.endswith("ing") and w.isalpha()]
     shares = [
         share
         for token, share in map(vocabulary.lookup, words)
-        if vocabulary.tokens[token] == "<unk -ness>"
+        if vocabulary.tokens[token] == "<unk -ing>"
     ]
     assert sum(map(math.exp, shares)) == pytest.approx(1, abs=0.02)
 

@@ -52,3 +52,8 @@ def test_parse_prints_a_line_for_each_line():
 def test_bad_input_is_named(source, options, message):
     with pytest.raises(parsewave.InputError, match=message):
         parsewave.metrics(source, **options)
+
+
+def test_lines_are_sentences_only_where_there_is_no_punctuation():
+    for text, numbers in [("we left\nthey came", [1, 1, 2, 2]), ("we left\nthe town.", [1] * 4)]:
+        assert parsewave.metrics(text, []).parse_sentence.tolist() == numbers
