@@ -17,9 +17,10 @@ import statsmodels.formula.api as smf
 from benchmarks.timing import seconds, timed_command
 from tests.support import ALICE_TABLE, read_csv
 
+# 1.1 times the noise in a listener's coefficient, which gives an expected group t of 6.
 EFFECTS = {
-    "alice_rnng_k200_surprisal": "early_frontal",
-    "alice_rnng_k200_distance": "late_posterior",
+    "alice_rnng_k200_surprisal": ("early_frontal", 0.6e-6),
+    "alice_rnng_k200_distance": ("late_posterior", 0.6e-6),
 }
 CONTROLS = ["sentence", "position", "log_freq", "log_freq_prev", "log_freq_next"]
 N_LISTENERS, N_TARGETS, N_MIXED_MODELS = 33, 49, 24 * 3
@@ -30,11 +31,12 @@ def sets(*settings):
 
 
 def simulate(folder):
-    effects = ", ".join(f'{{target = "{t}", response = "{r}"}}' for t, r in EFFECTS.items())
+    effects = ", ".join(
+        f'{{target = "{target}", response = "{response}", volts_per_sd = {volts}}}'
+        for target, (response, volts) in EFFECTS.items()
+    )
     settings = sets(
-        "parser.models=alice_rnng",
-        f"simulation.effects=[{effects}]",
-        "simulation.story_locked=0.03",
+        "parser.models=alice_rnng", "simulation.seed=1", f"simulation.effects=[{effects}]"
     )
     layout = ["--layout", "alice", "--words", ALICE_TABLE, "--participants", N_LISTENERS]
     print("simulate:", timed_command("simulate", *layout, *settings, "--out", folder / "study"))

@@ -18,9 +18,11 @@ from parsewave.models.metrics import compute_metrics
 from parsewave.nodes.cache import Stored, key_of
 from parsewave.pipelines.config import Config, load_config
 from parsewave.speech.words import describe_words, require_classes, with_metrics
+from parsewave.stats.group_settings import STUDY_THRESHOLD
 
 SIMULATION_FILE = "simulation.json"
 _TABLE_NAMES = ("participants.csv", "participants.tsv", "participants.xlsx")
+_CLUSTER = {"threshold": STUDY_THRESHOLD}
 _CLEANING = {"ocular": "ica", "find_bads": True, "interpolate": True}
 
 
@@ -40,7 +42,10 @@ def study_config(
     is_english = load_config(source, assignments, options).language == "en"
     models = ["rnng", "lstm"] if is_english and not records else []
     return load_config(
-        source, assignments, options, defaults={"eeg": _CLEANING, "parser": {"models": models}}
+        source,
+        assignments,
+        options,
+        defaults={"eeg": _CLEANING, "parser": {"models": models}, "cluster": _CLUSTER},
     )
 
 
@@ -57,7 +62,8 @@ def _shared_config(records: list[Path]) -> dict[str, Any]:
                 )
     first["eeg"]["bads"] = []
     return {section: first[section] for section in ("language", "eeg", "epochs", "regression")} | {
-        "parser": first["parser"] | {"models": []}  # the metrics are in each words.csv
+        "cluster": _CLUSTER,
+        "parser": first["parser"] | {"models": []},  # the metrics are in each words.csv
     }
 
 

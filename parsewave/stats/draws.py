@@ -55,7 +55,7 @@ def over_words(sides: list[list[Cell]], n_draws: int) -> Draws:
 
     With two sides, the effect is the first one's slope less the second one's.
     """
-    weights, columns, residual, dof = [], [], 0.0, -1
+    weights, columns, dof = [], [], -1
     for sign, cells in zip((1, -1), sides, strict=False):
         target, controls, n_listeners, eeg = (
             np.concatenate(part) for part in zip(*cells, strict=True)
@@ -81,13 +81,19 @@ def over_words(sides: list[list[Cell]], n_draws: int) -> Draws:
         eeg = eeg.reshape(len(eeg), -1)
         eeg *= root_weight[:, np.newaxis].astype(eeg.dtype)
         eeg -= basis.astype(eeg.dtype) @ (basis.T.astype(eeg.dtype) @ eeg)
-        residual = residual + np.einsum("ij,ij->j", eeg, eeg)
         columns.append(eeg)
         dof += int((root_weight > 0).sum()) - rank
     joined = np.concatenate(columns) if len(columns) > 1 else columns[0]
-    joined /= np.sqrt(np.where(residual > 0, residual, 1))
     shape = (len(joined), *sides[0][0].mean_eeg.shape[1:])
-    return Draws(unit_columns(np.hstack(weights).T).T, joined.reshape(shape), max(dof, 1))
+    units, dof = unit_columns(np.hstack(weights).T).T, max(dof, 1)
+    # Slow EEG and a slow target agree by chance more than independent words would. Each point is
+    # scaled by its own spread over the shifts, so that no target or point swamps the others.
+    squares = np.zeros(joined.shape[1], joined.dtype)
+    for start in range(0, n_draws, 256):
+        maps = units[start : start + 256].astype(joined.dtype) @ joined
+        squares += np.einsum("ij,ij->j", maps, maps)
+    joined /= np.sqrt(np.where(squares > 0, squares * (dof + 1) / n_draws, 1))
+    return Draws(units, joined.reshape(shape), dof)
 
 
 def _standardised(columns: np.ndarray, known: np.ndarray) -> np.ndarray:

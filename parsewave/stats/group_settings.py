@@ -6,6 +6,10 @@ from pydantic import Field, model_validator
 
 from parsewave.settings import OneOrMore, Settings
 
+STUDY_THRESHOLD = 0.001
+"""`analyze`'s cluster-forming p. At 0.05, slow noise forms clusters over the whole head, and after
+correction across targets even a strong focal effect is lost among them."""
+
 
 class ClusterSettings(Settings):
     method: Literal["mass", "tfce"] = "mass"

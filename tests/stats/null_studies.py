@@ -4,12 +4,13 @@ import numpy as np
 from scipy import ndimage, signal
 
 from parsewave.stats.draws import Cell, over_participants, over_words
-from parsewave.stats.group_settings import ClusterSettings
+from parsewave.stats.group_settings import STUDY_THRESHOLD, ClusterSettings
 from parsewave.stats.regression import Regression
 from parsewave.stats.terms import Term
 from parsewave.stats.verdict import examine_clusters, examine_region, judge
 
 N_LISTENERS, N_WORDS, N_TIMES, N_CHANNELS, N_DRAWS = 12, 240, 25, 8, 240
+SETTINGS = ClusterSettings(threshold=STUDY_THRESHOLD)
 ADJACENCY = np.eye(N_CHANNELS, k=1)
 REGIONS = [(slice(5, 10), slice(0, 4)), (slice(15, 19), slice(4, 8))]
 
@@ -52,7 +53,7 @@ def simulated_verdicts(seed, story_locked=0.3, effect=0.0):
     clusters, regions, mean = [], [], total / np.maximum(counts, 1)[:, None, None]
     for values, target in zip(np.swapaxes(betas, 0, 1), targets.T, strict=True):
         found = examine_clusters(
-            *draws(values, mean, target), np.arange(N_TIMES), ADJACENCY, ClusterSettings()
+            *draws(values, mean, target), np.arange(N_TIMES), ADJACENCY, SETTINGS
         )
         clusters.append((found.subjects, found.words))
         for region in REGIONS:

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from parsewave.stats.draws import Cell, over_words
 from tests.stats.null_studies import any_below, simulated_verdicts
@@ -17,28 +16,19 @@ def test_a_real_effect_is_reliable_in_its_cluster_and_its_region():
     assert regions[0].p_corrected[0] < 0.05
 
 
-@pytest.mark.parametrize("shift", [0, 7])
-def test_each_draw_is_the_partial_correlation_of_the_shifted_residual(shift):
+def test_each_draw_is_the_partial_correlation_of_the_shifted_residual_over_its_spread():
     rng = np.random.default_rng(0)
-    controls, eeg, counts = (
-        rng.standard_normal((30, 2)),
-        rng.standard_normal((30, 3)),
-        rng.integers(1, 9, 30),
-    )
-    target, design = (
-        rng.standard_normal(30) + controls[:, 0],
-        np.column_stack([controls, np.ones(30)]),
-    )
-    weight = np.sqrt(counts)[:, np.newaxis]
+    controls, eeg = rng.standard_normal((30, 2)), rng.standard_normal((30, 3))
+    target, counts = rng.standard_normal(30) + controls[:, 0], rng.integers(1, 9, 30)
+    design, weight = np.column_stack([controls, np.ones(30)]), np.sqrt(counts)[:, np.newaxis]
 
     def residual(values):
         return values - design @ np.linalg.lstsq(weight * design, weight * values)[0]
 
-    x, y = (
-        weight * residual(np.roll(residual(target[:, np.newaxis]), -shift)),
-        weight * residual(eeg),
-    )
+    left = residual(target[:, np.newaxis])
+    x = weight * residual(np.hstack([np.roll(left, -shift) for shift in range(30)]))
+    expected = (x / np.linalg.norm(x, axis=0)).T @ (weight * residual(eeg))
+    expected /= np.sqrt(27 * np.mean(expected**2, axis=0))
     draws = over_words([[Cell(target, controls, counts, eeg)]], 30)
-    expected = (x.T @ y)[0] / np.linalg.norm(x) / np.linalg.norm(y, axis=0)
-    np.testing.assert_allclose(draws.weights[shift] @ draws.columns, expected)
+    np.testing.assert_allclose(draws.weights @ draws.columns, expected)
     assert draws.dof == 30 - 4
