@@ -1,12 +1,14 @@
 """The paper's whole analysis on a simulated study of its size, beside a plain MNE script.
 
-    python -m benchmarks.study FOLDER [--only simulate|analyze|plain]
+    python -m benchmarks.study FOLDER [--only simulate|analyze|bare|plain]
 
 It writes 5 GB to FOLDER. The plain script would take hours, so a few of each of its steps are
 timed and multiplied up.
 """
 
 import argparse
+import shutil
+import time
 from pathlib import Path
 
 import mne
@@ -15,6 +17,8 @@ import pandas as pd
 import statsmodels.formula.api as smf
 
 from benchmarks.timing import seconds, timed_command
+from parsewave.pipelines.analyze import run_analysis
+from parsewave.pipelines.study import study_config
 from tests.support import ALICE_TABLE, read_csv
 
 # 1.1 times the noise in a listener's coefficient, which gives an expected group t of 6.
@@ -46,8 +50,11 @@ def analyze(folder):
     run = ["analyze", folder / "study", "--config", "alice"]
     print("Everything, parsing included (s, GB):", timed_command(*run, "--out", folder / "all"))
     print("Again, from the cache:", timed_command(*run, "--out", folder / "all"))
-    clusters = read_csv(folder / "all/clusters.csv")
-    print(clusters[clusters.reliable & clusters.target.isin(EFFECTS)].to_string())
+    one_beam = sets("parser.k=200", f"roi.targets={','.join(EFFECTS)}")
+    timed_command(*run, *one_beam, "--out", folder / "k200")
+    for name in ("all", "k200"):
+        clusters = read_csv(folder / name / "clusters.csv").drop(columns="channels")
+        print(clusters[clusters.target.isin(EFFECTS)].groupby("target").head(1).to_string())
     for target in EFFECTS:
         betas = [
             mne.read_evokeds(path, target, verbose="error")
@@ -55,11 +62,26 @@ def analyze(folder):
         ]
         data = np.array([evoked.data for evoked in betas])
         t = data.mean(axis=0) / np.maximum(data.std(axis=0, ddof=1), 1e-30) * len(data) ** 0.5
-        channel, time = np.unravel_index(t.argmax(), t.shape)
+        channel, sample = np.unravel_index(t.argmax(), t.shape)
         print(
             f"{target}: peak t {t.max():.1f} at channel {betas[0].ch_names[channel]}, "
-            f"{betas[0].times[time]:.3f} s"
+            f"{betas[0].times[sample]:.3f} s"
         )
+
+
+def bare(folder):
+    """What the plain script does: given the metrics, with no ICA, and ending with the tests."""
+    shutil.copytree(
+        folder / "all/.cache", folder / "bare/.cache", ignore=shutil.ignore_patterns("[cpr]*")
+    )
+    shutil.copy(folder / "all/analysis.json", folder / "bare")
+    config, ends = study_config(folder / "study", "alice", ["eeg.ocular=none"]), {}
+    started = time.perf_counter()
+    run_analysis(
+        *(folder / "study", folder / "bare", config),
+        on_progress=lambda stage, done, total: ends.update({stage: time.perf_counter() - started}),
+    )
+    print("Seconds to the end of each stage:", ends)
 
 
 def plain(folder):
@@ -113,10 +135,10 @@ def plain(folder):
 def main():
     options = argparse.ArgumentParser()
     options.add_argument("folder", type=Path)
-    options.add_argument("--only", choices=["simulate", "analyze", "plain"])
+    options.add_argument("--only", choices=["simulate", "analyze", "bare", "plain"])
     chosen = options.parse_args()
     mne.set_log_level("error")
-    for step in (simulate, analyze, plain):
+    for step in (simulate, analyze, bare, plain):
         if chosen.only in (None, step.__name__):
             step(chosen.folder)
 

@@ -1,5 +1,6 @@
 """One listener's results, and the files of a session record that hold them."""
 
+import copy
 import json
 import math
 import platform
@@ -137,17 +138,13 @@ def _write_evokeds(session: Session, out: Path) -> None:
         info["highpass"] = session.config["eeg"]["l_freq"]
         info["lowpass"] = session.config["eeg"]["h_freq"] or info["lowpass"]
     info["description"] = "From simulated EEG" if session.simulated else None
+    blank = np.zeros((n_channels, len(session.times)))
+    template = mne.EvokedArray(blank, info, session.times[0], verbose="error")
     for part, file in enumerate(("betas-ave.fif", "stderr-ave.fif")):
-        evokeds = [
-            mne.EvokedArray(
-                session.waves(name)[part][:n_channels],
-                info,
-                session.times[0],
-                comment=name,
-                nave=session.fits[name].n_words,
-                verbose="error",
-            )
-            for name in session.fitted
-        ]
+        # Shallow copies share the Info, which MNE would otherwise copy for each of hundreds.
+        evokeds = [copy.copy(template) for _ in session.fitted]
+        for evoked, name in zip(evokeds, session.fitted, strict=True):
+            evoked.data = session.waves(name)[part][:n_channels]
+            evoked.comment, evoked.nave = name, session.fits[name].n_words
         if evokeds:
             mne.write_evokeds(out / file, evokeds, overwrite=True, verbose="error")

@@ -45,7 +45,7 @@ def finding_figure(finding: Finding, maps: ScalpMaps, unit: str = "µV per unit"
             ("epochs", finding.wave, {}),
             ("overlap-corrected", finding.corrected, {"color": ORANGE}),
         ]
-    grid = {"left": 0.08, "right": 0.74, "top": 0.9, "bottom": 0.17, "wspace": 0.1}
+    grid = {"left": 0.08, "right": 0.74, "top": 0.9, "bottom": 0.17, "wspace": 0.14}
     for axes, (title, wave, line) in zip(
         figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw=grid)[0],
         panels,

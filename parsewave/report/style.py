@@ -87,4 +87,8 @@ def table_html(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
     head = f"<thead>{line(header, 'th')}</thead>" if header else ""
     body = "".join(line(row, "td") for row in rows)
-    return f'<table class="table table-sm table-striped">{head}<tbody>{body}</tbody></table>'
+    style = "font-size: 0.75rem" if len(header) > 6 else ""
+    return (
+        f'<div class="table-responsive" style="{style}"><table class="table table-sm '
+        f'table-striped">{head}<tbody>{body}</tbody></table></div>'
+    )
