@@ -8,6 +8,7 @@ _FLAT, _NOISY = 0.02, 5.0  # times the median channel's spread
 _UNRELATED, _USUALLY_RELATED = 0.4, 0.7
 _MAX_COMPONENTS = 20
 _FOLLOWS_EOG = 0.5
+_FALLS_TO = 0.6
 _SPIKY = 2.0  # excess kurtosis
 _EYE_DIRECTION = np.array([0.0, 1.0, 0.0])
 
@@ -37,7 +38,7 @@ def remove_ocular(
     """The (channels, channels) matrix that takes out the ocular components, and their number.
 
     A component is ocular if it follows an EOG channel and is strongest in the front half, or if
-    it is spiky and strongest just above the eyes. `directions` are (channels, 3) unit vectors.
+    it is spiky and confined to just above the eyes. `directions` are (channels, 3) unit vectors.
     """
     from picard import picard
 
@@ -64,9 +65,12 @@ def remove_ocular(
 
     sources = sources / sources.std(axis=1, keepdims=True)
     facing = directions @ _EYE_DIRECTION
-    peak = facing[np.abs(mixing - np.median(mixing, axis=0)).argmax(axis=0)]
-    frontmost = np.fmax.reduce(facing)
-    is_ocular = ((sources**4).mean(axis=1) - 3 > _SPIKY) & (peak > max(frontmost - 0.2, 0.5))
+    fields = np.abs(mixing - np.median(mixing, axis=0))
+    peak, frontmost = facing[fields.argmax(axis=0)], np.fmax.reduce(facing)
+    # A blink has fallen to a third by the F row. A frontal brain source is as strong there.
+    behind = fields[facing < frontmost - 0.3].max(axis=0, initial=0) / fields.max(axis=0)
+    is_at_eyes = (peak > max(frontmost - 0.2, 0.5)) & (behind < _FALLS_TO)
+    is_ocular = ((sources**4).mean(axis=1) - 3 > _SPIKY) & is_at_eyes
     for channel in eog[eog.std(axis=1) > 0]:
         follows = np.abs(sources @ (channel - channel.mean())) / (len(channel) * channel.std())
         is_ocular |= (follows > _FOLLOWS_EOG) & ~(peak < 0.5)

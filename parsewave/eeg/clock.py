@@ -87,4 +87,4 @@ def sample_at(time: float, stamps: np.ndarray, first_sample: int) -> int:
         return first_sample
     exact = first_sample + middle - lateness.mean() * (position * position).sum() / rise
     # Rounding twice keeps a time that is halfway between two samples from depending on noise.
-    return round(round(float(exact), 4))
+    return round(round(float(exact), 6))

@@ -35,7 +35,7 @@ def test_a_simulated_bids_study_gives_back_its_effects_and_reruns_do_only_what_i
         10,
         "--out",
         study,
-        *sets("parser.k=20", "simulation.sfreq=100", effects(4e-6)),
+        *sets("parser.k=20", "simulation.sfreq=100", effects(6e-6)),
     )
     damaged = study / "sub-03/eeg/sub-03_task-listening_eeg.eeg"
     damaged.rename(tmp_path / "aside")

@@ -76,7 +76,7 @@ def test_a_response_planted_at_all_twelve_segments_comes_back_to_the_sample(data
     words = read_csv(tmp_path / "out/words.csv")
     assert len(words) == 2129
     assert (words.status == "no_marker").tolist() == (table.Segment == 1).tolist()
-    assert words["sample"][174:].tolist() == samples[174:].tolist()
+    np.testing.assert_array_equal(words["sample"][174:], samples[174:])
     for name in ("planted", "function/planted"):
         beta = read_evokeds(tmp_path / "out/betas-ave.fif")[name]
         assert (np.round(beta.times[beta.data.argmax(axis=1)] * 160) == lag).all()

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tests.support import DATA, read_csv
+from tests.support import DATA
 
 TOKENS = DATA / "alice/trees/ch01-tokens.csv"
 _THEIR_NAMES = {"entropy_delta": "Hdelta"}
@@ -11,7 +11,7 @@ _THEIR_NAMES = {"entropy_delta": "Hdelta"}
 def agreement(ours, model, k=None, metric="surprisal"):
     """Pearson's r, our mean and theirs. `ours` is `parsewave.metrics` of the TOKENS table."""
     suffix = "-nocomp" if model.endswith("nocomp") else ""
-    published = read_csv(DATA / f"alice/published-metrics/alice180-predictors-rnng{suffix}.csv")
+    published = pd.read_csv(DATA / f"alice/published-metrics/alice180-predictors-rnng{suffix}.csv")
     theirs = published[
         f"k_{k // 10}{_THEIR_NAMES.get(metric, metric)}" if k else "lstm256Surprisal"
     ]

@@ -52,6 +52,7 @@ def blinks_and_response_left(path, frontal):
     ("file", "frontal"),
     [
         ("eegmmidb/S001R03.edf", "Fpz."),
+        ("eegmmidb/S001R07.edf", "Fpz."),
         ("eegmmidb/S001R08.edf", "Fpz."),
         ("eeglab/eeglab_data.set", "FPz"),
     ],
