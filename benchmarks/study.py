@@ -19,7 +19,7 @@ import statsmodels.formula.api as smf
 from benchmarks.timing import seconds, timed_command
 from parsewave.pipelines.analyze import run_analysis
 from parsewave.pipelines.study import study_config
-from tests.support import ALICE_TABLE, read_csv
+from tests.support import ALICE_TABLE, read_csv, sets
 
 # 1.1 times the noise in a listener's coefficient, which gives an expected group t of 6.
 EFFECTS = {
@@ -28,10 +28,6 @@ EFFECTS = {
 }
 CONTROLS = ["sentence", "position", "log_freq", "log_freq_prev", "log_freq_next"]
 N_LISTENERS, N_TARGETS, N_MIXED_MODELS = 33, 49, 24 * 3
-
-
-def sets(*settings):
-    return [part for setting in settings for part in ("--set", setting)]
 
 
 def simulate(folder):

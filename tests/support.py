@@ -19,6 +19,10 @@ def command(*arguments):
     return [sys.executable, str(ROOT / "launch.py"), *map(str, arguments)]
 
 
+def sets(*settings):
+    return [part for setting in settings for part in ("--set", setting)]
+
+
 def parsewave(*arguments, status=0, **options):
     """Run the command line as a user would. It must never show a traceback."""
     done = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", **options)

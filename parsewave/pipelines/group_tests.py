@@ -70,14 +70,8 @@ class GroupTests:
         cluster_jobs, roi_jobs = self._cluster_jobs(), self._roi_jobs(notes)
         run_jobs("Testing clusters", run_cluster_job, cluster_jobs)
         run_jobs("Testing regions", run_roi_job, roi_jobs)
-        self._found = {
-            job.effect.name + job.effect.word_class: read_clusters(job.stored)
-            for job in cluster_jobs
-        }
         tested = [
-            (job.effect, found)
-            for job, found in zip(cluster_jobs, self._found.values(), strict=True)
-            if found
+            (job.effect, found) for job in cluster_jobs if (found := read_clusters(job.stored))
         ]
         regions = [entry for job in roi_jobs for entry in read_regions(job.stored)]
         by_cluster, by_region = judge(
@@ -144,7 +138,14 @@ class GroupTests:
         )
         return [
             ClusterJob(
-                *(effect, group, pooled, self._times, step, self._n_shifts, adjacency, settings),
+                effect,
+                group,
+                pooled,
+                self._times,
+                step,
+                self._n_shifts,
+                adjacency,
+                settings,
                 self._stored("cluster", effect, settings),
             )
             for effect in self._design.effects
@@ -156,15 +157,13 @@ class GroupTests:
             return []
         return [
             RoiJob(
-                *(
-                    target,
-                    word_class,
-                    steps,
-                    regions[0],
-                    config.roi.drop_where,
-                    self._group,
-                    self._n_shifts,
-                ),
+                target,
+                word_class,
+                steps,
+                regions[0],
+                config.roi.drop_where,
+                self._group,
+                self._n_shifts,
                 config.cluster,
                 self._stored(
                     "roi", [target, word_class], steps, config.roi.drop_where, config.cluster

@@ -14,11 +14,7 @@ from parsewave.io.word_files import write_textgrid
 from parsewave.resources import shipped
 from parsewave.speech.words import Word
 from tests.cli.records import error_against_mne, read_evokeds
-from tests.support import ALICE_TABLE, parsewave, read_csv
-
-
-def sets(*settings):
-    return [part for setting in settings for part in ("--set", setting)]
+from tests.support import ALICE_TABLE, parsewave, read_csv, sets
 
 
 def effects(volts, early="rnng_k20_surprisal", late="rnng_k20_distance"):
