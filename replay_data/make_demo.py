@@ -34,10 +34,8 @@ def time():
     import parsewave
     from parsewave.io.audio import AudioFile
     from parsewave.io.word_table import read_script
-    from parsewave.speech.onsets import track_onsets
 
-    audio, script = AudioFile(HERE / "story.ogg"), read_script(HERE / "story.txt")
-    steps = track_onsets(script, audio.blocks(1), audio.sfreq, "en", "story.ogg")
+    steps = AudioFile(HERE / "story.ogg").track(read_script(HERE / "story.txt"), "en")
     table = parsewave.metrics(HERE / "story.txt")
     table["onset"] = [word.onset for words in steps for word in words]
     columns = ["word", "onset", "word_class", "rnng_k200_distance", "rnng_k200_surprisal"]

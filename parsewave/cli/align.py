@@ -14,7 +14,7 @@ def align(
     config: ConfigName = None,
     assignments: Assignments = None,
 ) -> None:
-    """Find each word's onset in the audio."""
+    """Find each word's onset in the audio. Without --text, the words are recognised."""
     from parsewave.cli.terminal import console, progress_bar
     from parsewave.io.audio import AudioFile
     from parsewave.io.files import require_new
@@ -22,17 +22,18 @@ def align(
     from parsewave.io.word_files import write_textgrid
     from parsewave.io.word_table import read_transcript, word_columns
     from parsewave.pipelines.config import load_config
-    from parsewave.speech.onsets import track_onsets
     from parsewave.speech.words import describe_words
 
     language = load_config(config, assignments or ()).language
     if require_new(out).suffix.lower() not in (".csv", ".textgrid"):
         raise InputError(f"--out must be a .csv or .TextGrid file, not {out}.")
-    sound, script, words = AudioFile(audio), read_transcript(audio, text), []
+    sound, script, words = AudioFile(audio), read_transcript(audio, text) if text else None, []
     with progress_bar("Aligning", sound.duration) as advance:
-        for timed in track_onsets(script, sound.blocks(1), sound.sfreq, language, audio.name):
+        for timed in sound.track(script, language):
             words += timed
             advance()
+    if not words:
+        raise InputError(f"No speech is heard in {audio}.")
     if out.suffix.lower() == ".csv":
         write_table(out, word_columns(describe_words(words, language)))
     else:

@@ -8,6 +8,8 @@ import soundfile
 
 from parsewave.errors import InputError
 from parsewave.io.files import require_file
+from parsewave.speech.onsets import track_onsets
+from parsewave.speech.words import Word
 
 
 class AudioFile:
@@ -30,3 +32,7 @@ class AudioFile:
                     yield block.mean(axis=1)
         except soundfile.LibsndfileError as error:
             raise InputError(f"{self.path} is damaged: {error.error_string}") from None
+
+    def track(self, script: list[Word] | None, language: str) -> Iterator[list[Word]]:
+        """For each second, the words that it made final; after the last, all the rest."""
+        return track_onsets(script, self.blocks(1), self.sfreq, language, self.path.name)

@@ -47,6 +47,14 @@ def load_model(name: str | Path = "rnng") -> LanguageModel:
     return load_trained_model(name)
 
 
+def require_language(model: LanguageModel, language: str) -> None:
+    if model.language not in (None, language):
+        raise InputError(
+            f"The model {model.name} is for language '{model.language}', "
+            f"but the language is '{language}'."
+        )
+
+
 def load_trained_model(name: str | Path) -> "TrainedModel":
     return _cached_model(find_model(name).resolve(), model_hash(name))
 
@@ -114,6 +122,10 @@ class Parser:
         """The next word starts a new sentence."""
         self._search.reset()
         self._tokens = []
+
+    def end_probability(self) -> float:
+        """The probability that the sentence ends here, by the largest beam."""
+        return self._search.end_probability(int(np.argmax(self._ks)) * self._model.builds_trees)
 
     def best_tree(self, k: int | None = None, *, closed: bool = False) -> "Tree":
         """The most probable partial tree, or with `closed` the best if the sentence ends here."""

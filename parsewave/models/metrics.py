@@ -4,7 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from parsewave.errors import InputError
-from parsewave.models.language_model import HUGGING_FACE, LanguageModel, load_model
+from parsewave.models.language_model import (
+    HUGGING_FACE,
+    LanguageModel,
+    load_model,
+    require_language,
+)
 from parsewave.models.parser_settings import MAX_SENTENCE_TOKENS, ParserSettings, sentence_too_long
 from parsewave.speech.tokens import tokenise
 from parsewave.speech.words import Word
@@ -16,11 +21,7 @@ def load_models(settings: ParserSettings, language: str) -> list[LanguageModel]:
     models = [load_model(name) for name in dict.fromkeys(settings.models)]
     names = [model.name for model in models]
     for model in models:
-        if model.language not in (None, language):
-            raise InputError(
-                f"The model {model.name} is for language '{model.language}', "
-                f"but the language is '{language}'."
-            )
+        require_language(model, language)
         if names.count(model.name) > 1:
             raise InputError(f"Two models are named {model.name}. Rename one's folder.")
     return models

@@ -72,20 +72,31 @@ class BeamSearch:
         return self.stacks.actions_to(self._states[np.argmax(self._beams >> beam & 1)])
 
     def best_closed_actions(self, beam: int) -> list[int]:
-        """The most probable analysis if the sentence ends here. The search is left as it was."""
+        """The most probable analysis if the sentence ends here."""
+        states, scores = self._closings(beam)
+        return [*self.stacks.actions_to(states[np.argmax(scores)]), REDUCE]
+
+    def end_probability(self, beam: int) -> float:
+        """The share of the beam's probability that closes every phrase now."""
+        return float(np.exp(self._closings(beam)[1] - self._log_mass[beam]).sum())
+
+    def _closings(self, beam: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each analysis closed up to its root, and its score once that is closed too.
+
+        The search is left as it was.
+        """
         held = np.flatnonzero(self._beams >> beam & 1)
         states, scores = self._states[held], self._scores[held]
-        best_score, best = -np.inf, FIRST
+        closings = []
         while len(states):
             scores = self.stacks.successor_scores(states, scores, None)[:, REDUCE]
             at_root = self.stacks.links[states, N_OPEN] <= 1
-            top = np.argmax(np.where(at_root, scores, -np.inf))
-            if at_root[top] and scores[top] > best_score:
-                best_score, best = scores[top], states[top]
+            closings.append((states[at_root], scores[at_root]))
             states, scores = states[~at_root], scores[~at_root]
             if len(states):
                 states = self.stacks.extend(states, np.full(len(states), REDUCE))
-        return [*self.stacks.actions_to(best), REDUCE]
+        states, scores = map(np.concatenate, zip(*closings, strict=True))
+        return states, scores
 
 
 @njit(cache=True, nogil=True)

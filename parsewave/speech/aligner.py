@@ -1,181 +1,127 @@
-"""Word onsets from streaming audio and its script, with pocketsphinx.
-
-The grammar is the next stretch of the script, plus a detour through a loop of single sounds
-that may rejoin it anywhere. So speech that the script lacks is passed over, and words that are
-not spoken are reported as such, where forced alignment would give them a wrong time.
-"""
+"""Follows a reader through a script, and decides when each word's time is final."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
-import soxr
-from pocketsphinx import Decoder
 
-from parsewave.errors import InputError
-from parsewave.speech.pronunciation import pronunciations
+from parsewave.speech.blocks import FRAME, FRAMES_PER_SECOND
+from parsewave.speech.decoder import Heard, ScriptDecoder
+from parsewave.speech.locator import Locator
+from parsewave.speech.words import Word
 
-_RATE, _FRAME = 16_000, 160  # the acoustic model's, in Hz and samples
-_FRAMES_PER_SECOND = _RATE // _FRAME
-_BLOCK_SECONDS = 0.2
-_SETTLED_FRAMES = 150
-_WINDOW_WORDS = 120
-_RESTART_WORDS = 40
+_SETTLED_FRAMES = 60
+_PAUSE_FRAMES = 10
+_WORDS_BEHIND, _WORDS_AHEAD = 15, 60
+_RESTART_WORDS = 30
 _RESTART_FRAMES = 2000
-_WORDS_TO_REJOIN = 4
-_DETOUR_PHONES = "AA AE AH ER IY UW EY OW N L R S Z SH F T K D B".split()
-# A whole detour costs about the beam, so it takes little time while the script fits.
-_BEAM, _WORD_BEAM = 1e-70, 1e-60
-_LEAVE, _DETOUR_SOUND, _REJOIN = 1e-35, 1e-5, 1e-25
-_MAX_LEAD_IN_SECONDS = 90
-
-
-class Timing(NamedTuple):
-    """Seconds from the start of the audio; NaN for a word that was not heard in it."""
-
-    word: int
-    onset: float
-    offset: float
-
-
-class WrongTranscript(InputError):
-    """The message completes "The transcript does not match the audio: "."""
-
-
-class _Heard(NamedTuple):
-    word: int
-    start: int
-    end: int
+_LOST_FRAMES = 300
+_KEPT_FRAMES = 800
+_WORDS_TO_REJOIN, _WORDS_TO_JUMP_FAR = 4, 8
 
 
 class Aligner:
-    """Gives every word of the script once, in order, about 1.5 s after it ends."""
+    """Gives every word of the script once, in order. One that was not heard has no onset."""
 
-    def __init__(self, words: Sequence[str], sfreq: float, language: str = "en") -> None:
-        if language != "en":
-            raise InputError(
-                f"The aligner knows English only, and the language is '{language}'. "
-                "Give a word table with onsets in place of the audio."
-            )
-        self._words = words
-        self._decoder = Decoder(
-            lm=None, loglevel="FATAL", bestpath=False, beam=_BEAM, pbeam=_BEAM, wbeam=_WORD_BEAM
-        )
-        for phone in _DETOUR_PHONES:
-            self._decoder.add_word(f"_{phone}", phone, False)
-        self._resampler = soxr.ResampleStream(sfreq, _RATE, 1, dtype="float32")
-        self._dither = np.random.default_rng(0)
-        self._block = round(sfreq * _BLOCK_SECONDS)
-        self._waiting = np.zeros(0, np.float32)
-        self._utterance = bytearray()  # the 16-bit audio that is being decoded
-        self._first_frame = 0  # of the utterance, in the whole audio
-        self._first_word = 0  # of the grammar
-        self._n_in_dictionary = 0
-        self._last = _Heard(-1, -1, 0)
-        self._n_heard = 0
-        self._start_utterance()
+    def __init__(self, script: Sequence[Word]) -> None:
+        texts = [word.text for word in script]
+        self._script, self._decoder = script, ScriptDecoder(texts)
+        self._locator = Locator(texts, self._decoder.say)
+        self._audio = bytearray()  # what is being decoded, in 16 bits
+        self._first_frame = self._now = self._located_at = 0
+        self._last = Heard(-1, 0, 0)
+        self._guess: int | None = None
+        self._restart()
 
-    def step(self, samples: np.ndarray) -> list[Timing]:
-        """Take mono samples in [-1, 1]. Chunks of any size give the same timings."""
-        self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
-        timings = []
-        while len(self._waiting) >= self._block and self._last.word + 1 < len(self._words):
-            block, self._waiting = self._waiting[: self._block], self._waiting[self._block :]
-            self._decode(block)
-            timings += self._commit(self._now - _SETTLED_FRAMES)
-            if not self._n_heard and self._now > _MAX_LEAD_IN_SECONDS * _FRAMES_PER_SECOND:
-                raise WrongTranscript(
-                    f"none of its words is heard in the first {_MAX_LEAD_IN_SECONDS} s"
-                )
-            self._restart_if_due()
-        self._waiting = self._waiting[: self._block]
-        return timings
+    def step(self, block: np.ndarray) -> list[Word]:
+        if self._next == len(self._script):
+            return []
+        pcm = self._decoder.pcm(block)
+        self._audio += pcm
+        self._now += len(block) // FRAME
+        self._decoder.hear(pcm)
+        path = self._decoder.path()
+        words = self._commit(path, self._now - _SETTLED_FRAMES)
+        is_long = self._now - self._first_frame >= _RESTART_FRAMES
+        if self._has_new_guess(path) or is_long or self._next >= self._restart_place:
+            self._restart()
+        return words
 
-    def finish(self) -> list[Timing]:
-        """The words that are left once the audio has ended."""
-        self._decode(np.pad(self._waiting, (0, 3 * self._block)), last=True)
-        timings = self._commit(self._now)
-        if 2 * self._n_heard < len(self._words):
-            raise WrongTranscript(f"only {self._n_heard} of its {len(self._words)} words are heard")
-        return timings + self._unheard_before(len(self._words))
+    def finish(self) -> list[Word]:
+        words = self._commit(self._decoder.path(), self._now)
+        return words + self._unheard_before(len(self._script))
 
     @property
-    def _now(self) -> int:
-        return self._first_frame + len(self._utterance) // (2 * _FRAME)
+    def _next(self) -> int:
+        return self._last.place + 1
 
-    def _decode(self, block: np.ndarray, last: bool = False) -> None:
-        scaled = self._resampler.resample_chunk(block, last) * 32767
-        # The model has never met digital silence.
-        scaled += self._dither.uniform(-2, 2, len(scaled))
-        pcm = np.clip(scaled, -32767, 32767).astype(np.int16).tobytes()
-        self._utterance += pcm
-        if pcm:
-            self._decoder.process_raw(pcm)
-
-    def _commit(self, settled_frame: int) -> list[Timing]:
-        path = [
-            _Heard(
-                int(part.word[1:].partition("(")[0]),
-                self._first_frame + part.start_frame,
-                self._first_frame + part.end_frame + 1,
-            )
-            for part in self._decoder.seg() or ()
-            if part.word.startswith("#")
-        ]
-        timings = []
+    def _commit(self, path: list[Heard], settled_frame: int) -> list[Word]:
+        words = []
         for position, heard in enumerate(path):
             if heard.end > settled_frame:
                 break
-            if heard.word <= self._last.word or heard.start <= self._last.start:
-                continue
-            # One word can match by chance, so a jump in script or audio needs several in a row.
-            follows = position > 0 and path[position - 1].word == self._last.word == heard.word - 1
-            run = list(range(heard.word, min(heard.word + _WORDS_TO_REJOIN, len(self._words))))
-            if follows or [later.word for later in path[position : position + len(run)]] == run:
-                timings += self._unheard_before(heard.word)
-                onset, offset = heard.start / _FRAMES_PER_SECOND, heard.end / _FRAMES_PER_SECOND
-                timings.append(Timing(heard.word, onset, offset))
-                self._last, self._n_heard = heard, self._n_heard + 1
-        return timings
+            is_new = heard.place >= self._next and heard.start >= self._last.start + bool(
+                self._next
+            )
+            if is_new and self._is_sure(path, position):
+                words += self._unheard_before(heard.place)
+                words.append(timed(self._script[heard.place], heard))
+                self._last, self._guess = heard, None
+        return words
 
-    def _unheard_before(self, end: int) -> list[Timing]:
-        return [Timing(index, math.nan, math.nan) for index in range(self._last.word + 1, end)]
+    def _is_sure(self, path: list[Heard], position: int) -> bool:
+        """A word or two can match by chance, so leaving the expected order takes a run of them."""
+        place, run = path[position].place, 1
+        while position + run < len(path) and path[position + run].place == place + run:
+            run += 1
+        n_skipped, n_left = place - self._next, len(self._script) - place
+        if n_skipped:
+            needed = _WORDS_TO_REJOIN if n_skipped <= _WORDS_AHEAD else _WORDS_TO_JUMP_FAR
+            if run >= needed:
+                # The reader may be repeating the same words from earlier on.
+                return run >= 3 * needed or self._locator.occurs_once(place, place + run)
+            return run == n_left >= n_skipped
+        before = path[position - 1] if position else None
+        if before is None or before.place == place - 1:
+            joined = before is not None and path[position].start - before.end < _PAUSE_FRAMES
+            return joined or run > 1 or position + 1 == len(path)
+        return run >= min(_WORDS_TO_REJOIN, n_left)
 
-    def _restart_if_due(self) -> None:
+    def _unheard_before(self, end: int) -> list[Word]:
+        return [timed(word, None) for word in self._script[self._next : end]]
+
+    def _has_new_guess(self, path: list[Heard]) -> bool:
+        """While speech goes on and no word becomes final, look for it in the whole script."""
+        since = max(self._last.end, self._located_at)
+        unexplained = [heard for heard in path if heard.end > since + _PAUSE_FRAMES]
+        if not unexplained or self._now - max(since, unexplained[0].start) < _LOST_FRAMES:
+            return False
+        self._located_at = self._now
+        recent = bytes(self._audio[-2 * FRAME * _LOST_FRAMES :])
+        guess = self._locator.locate(recent, self._next)
+        if guess is None or {guess - 1, min(guess + 15, len(self._script) - 1)} <= self._places:
+            return False
+        self._guess = guess
+        return True
+
+    def _restart(self) -> None:
         """Decode afresh from the last word, so that the cost per second stays flat."""
-        is_long = self._now - self._first_frame >= _RESTART_FRAMES
-        is_far = self._last.word - self._first_word >= _RESTART_WORDS
-        if not (is_long or is_far) or self._last.word + 1 == len(self._words):
-            return
-        first_frame = max(self._last.start, self._now - _RESTART_FRAMES // 4, 0)
-        self._first_word = self._last.word + (first_frame > self._last.start)
-        del self._utterance[: 2 * _FRAME * (first_frame - self._first_frame)]
-        self._first_frame = first_frame
-        self._decoder.end_utt()
-        self._start_utterance()
-        self._decoder.process_raw(bytes(self._utterance))
+        first_frame = max(self._last.start, self._now - _KEPT_FRAMES, self._first_frame)
+        del self._audio[: 2 * FRAME * (first_frame - self._first_frame)]
+        self._first_frame, self._restart_place = first_frame, self._next + _RESTART_WORDS
+        self._places = {*range(self._next - _WORDS_BEHIND, self._next + _WORDS_AHEAD)}
+        if self._guess is not None:
+            self._places |= {*range(self._guess - 30, self._guess + 30)}
+        self._places = {place for place in self._places if 0 <= place < len(self._script)}
+        first = self._next if first_frame > self._last.start else max(self._last.place, 0)
+        self._decoder.start(sorted(self._places), first, first_frame)
+        self._decoder.hear(bytes(self._audio))
 
-    def _start_utterance(self) -> None:
-        decoder, first = self._decoder, self._first_word
-        end = min(first + _WINDOW_WORDS, len(self._words))
-        # Each place in the script is its own dictionary word, so a path tells where it is.
-        for index in range(self._n_in_dictionary, end):
-            for number, phones in enumerate(
-                pronunciations(self._words[index], decoder.lookup_word)
-            ):
-                decoder.add_word(
-                    f"#{index}({number + 1})" if number else f"#{index}", phones, False
-                )
-        self._n_in_dictionary = end
-        detour = end - first + 1
-        arcs: list[tuple[object, ...]] = [(state, detour, _LEAVE) for state in range(detour)]
-        arcs += [(detour, detour, _DETOUR_SOUND, f"_{phone}") for phone in _DETOUR_PHONES]
-        for state, index in enumerate(range(first, end)):
-            arcs += [
-                (state, state + 1, 1.0, f"#{index}"),
-                (detour, state + 1, _REJOIN, f"#{index}"),
-            ]
-        decoder.add_fsg("script", decoder.create_fsg("script", 0, detour, arcs))
-        decoder.activate_search("script")
-        decoder.start_utt()
+
+def timed(word: Word, heard: Heard | None) -> Word:
+    if heard is None:
+        return replace(word, onset=math.nan, offset=math.nan)
+    return replace(
+        word, onset=heard.start / FRAMES_PER_SECOND, offset=heard.end / FRAMES_PER_SECOND
+    )

@@ -8,10 +8,11 @@ from parsewave.speech.lexicon import log_frequency, typical_log_frequency, word_
 from parsewave.speech.tokens import normalise
 
 CONTROLS = ("sentence", "position", "log_freq", "log_freq_prev", "log_freq_next", "sound_power")
+LONGEST_UNMARKED_SENTENCE = 100
+"""In words, where pauses must show the ends of sentences."""
 
 _SENTENCE_PAUSE_SECONDS = 0.5
 _TYPICAL_WORD_SECONDS = 0.4
-_LONGEST_SENTENCE_BY_PAUSES = 100
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,10 @@ class WordDescriber:
             return True
         if word.starts_sentence is not None:
             return word.starts_sentence
-        ended = self._previous.offset
-        if math.isnan(ended):
-            ended = self._previous.onset + _TYPICAL_WORD_SECONDS
         return (
             word.segment != self._previous.segment
-            or word.onset - ended > _SENTENCE_PAUSE_SECONDS
-            or self._parse_position >= _LONGEST_SENTENCE_BY_PAUSES
+            or pause_between(self._previous, word) > _SENTENCE_PAUSE_SECONDS
+            or self._parse_position >= LONGEST_UNMARKED_SENTENCE
         )
 
     def _log_frequency(self, word: Word | None) -> float:
@@ -85,6 +83,12 @@ class WordDescriber:
         if "log_freq" in word.values:
             return word.values["log_freq"]
         return log_frequency(normalise(word.reading), self._language)
+
+
+def pause_between(before: Word, word: Word) -> float:
+    """In seconds; NaN if either has no onset."""
+    has_end = not math.isnan(before.offset)
+    return word.onset - (before.offset if has_end else before.onset + _TYPICAL_WORD_SECONDS)
 
 
 def describe_words(words: list[Word], language: str) -> list[Word]:

@@ -17,5 +17,3 @@ def test_csv_and_textgrid_hold_the_same_onsets(tmp_path):
     entries = textgrid.openTextgrid(tmp_path / "a.TextGrid", False).getTier("words").entries
     assert len(table) >= 10
     assert [(e.label, e.start) for e in entries] == list(zip(table.word, table.onset, strict=True))
-    refused = parsewave("align", tmp_path / "a.wav", "--out", tmp_path / "b.csv", status=1)
-    assert "--text" in refused.stderr

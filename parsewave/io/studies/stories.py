@@ -14,7 +14,6 @@ from parsewave.io.files import require_file
 from parsewave.io.run import read_segments
 from parsewave.io.run_description import RunSettings
 from parsewave.io.studies.study import Story
-from parsewave.speech.onsets import track_onsets
 from parsewave.speech.text import pair_up
 from parsewave.speech.words import Word
 
@@ -23,10 +22,7 @@ def read_story(run: RunSettings, language: str) -> Story:
     words = []
     for segment in read_segments(run, language):
         if segment.audio:
-            audio = AudioFile(Path(segment.audio))
-            steps = track_onsets(
-                segment.words, audio.blocks(1), audio.sfreq, language, audio.path.name
-            )
+            steps = AudioFile(Path(segment.audio)).track(segment.words, language)
             words += [word for timed in steps for word in timed]
         else:
             words += segment.words
