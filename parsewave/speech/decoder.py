@@ -19,7 +19,7 @@ DETOUR = -2
 _DETOUR_PHONES = "AA AE AH ER IY UW EY OW N L R S Z SH F T K D B".split()
 # A whole detour costs about the beam, so it takes little time while the script fits.
 _BEAM, _WORD_BEAM = 1e-70, 1e-60
-_LEAVE, _DETOUR_SOUND, _REJOIN = 1e-35, 1e-5, 1e-25
+_LEAVE, _DETOUR_SOUND, _REJOIN = 1e-40, 1e-5, 1e-25
 
 
 class Heard(NamedTuple):
@@ -50,11 +50,18 @@ class ScriptDecoder:
         scaled = samples * 32767 + self._dither.uniform(-2, 2, len(samples))
         return bytes(np.clip(scaled, -32767, 32767).astype(np.int16).data)
 
-    def start(self, places: Sequence[int], first: int, first_frame: int) -> None:
-        """Listen afresh for the words at these places, expecting to begin with `first`."""
+    def start(
+        self, places: Sequence[int], first: int, first_frame: int, voice: str | None = None
+    ) -> None:
+        """Listen afresh for the words at these places, expecting to begin with `first`.
+
+        `voice` is a mean cepstrum, to replace the running one.
+        """
         sphinx = self._sphinx
         if self._first_frame is not None:
             sphinx.end_utt()
+        if voice:
+            sphinx.set_cmn(voice)
         self._first_frame = first_frame
         # A state is the gap before a place.
         gaps = sorted({first, *places, *(place + 1 for place in places)})

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from parsewave.speech.recogniser import Recogniser
 
 _MAX_LEAD_IN_SECONDS = 90
+_CHANCE_WORDS = 4  # fewer than this may be heard in any speech
 
 
 class WrongTranscript(InputError):
@@ -55,10 +56,8 @@ class WordTracker:
         self._n_samples += len(samples)
         words = self._words_in(self._blocks.step(samples))
         is_late = self._n_samples > _MAX_LEAD_IN_SECONDS * self._sfreq
-        if self._n_expected and is_late and not self._n_heard:
-            raise WrongTranscript(
-                f"none of its words is heard in the first {_MAX_LEAD_IN_SECONDS} s"
-            )
+        if is_late and self._n_heard < min(_CHANCE_WORDS, self._n_expected):
+            raise WrongTranscript(f"no part of it is heard in the first {_MAX_LEAD_IN_SECONDS} s")
         return words
 
     def finish(self) -> list[Word]:

@@ -1,17 +1,21 @@
 """Words without a script: Whisper says what they are, and pocketsphinx when."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
 from parsewave.speech.aligner import timed
-from parsewave.speech.blocks import FRAME
+from parsewave.speech.blocks import FRAME, FRAMES_PER_SECOND
 from parsewave.speech.decoder import Heard, ScriptDecoder
 from parsewave.speech.stretches import Stretches
 from parsewave.speech.text import split_words
 from parsewave.speech.whisper import Whisper
 from parsewave.speech.words import Word
 
+_log = logging.getLogger(__name__)
+
+# Each is a model, and the seconds of its shortest and longest stretch.
 # Whisper's cost is the same for any stretch up to 30 s, so short ones need a small model.
 _LIVE = "openai/whisper-base", 3, 8
 _FROM_A_FILE = "openai/whisper-small", 28, 28
@@ -28,6 +32,8 @@ class Recogniser:
         self._decoder = ScriptDecoder(self._script)
         self._first_frame = 0
         self._last_written = ""
+        if live:
+            self._whisper.transcribe(np.zeros(FRAME, np.float32))  # pages the weights in
 
     def step(self, block: np.ndarray) -> list[Word]:
         stretch = self._stretches.step(block)
@@ -49,6 +55,13 @@ class Recogniser:
         for heard in self._decoder.path():
             if heard.place > max(in_order, default=-1):
                 in_order[heard.place] = heard
+        if 2 * len(in_order) < len(words):  # Whisper can make a sentence out of a cough
+            _log.warning(
+                "The sound from %.1f to %.1f s could not be recognised.",
+                first_frame / FRAMES_PER_SECOND,
+                self._first_frame / FRAMES_PER_SECOND,
+            )
+            return []
         return list(map(timed, words, map(in_order.get, places)))
 
     def _split(self, text: str) -> list[Word]:

@@ -31,7 +31,6 @@ class Whisper:
                 f"Cannot load the recogniser {name}, which is downloaded on first use: "
                 f"{str(error).splitlines()[0]}"
             ) from None
-        self.transcribe(np.zeros(RATE, np.float32))  # pages the weights in
 
     @torch.inference_mode()
     def transcribe(self, samples: np.ndarray) -> str:
