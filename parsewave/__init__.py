@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from parsewave.pipelines.metrics import metrics
     from parsewave.stats.permutation import cluster_test
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "ParsewaveError", "analyze", "cluster_test", "load_model", "metrics"]
 
 _HOMES = {

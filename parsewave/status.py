@@ -15,6 +15,10 @@ class Status(StrEnum):
     NO_MARKER = "no_marker"
     NO_ONSET = "no_onset"
     MISSING_PREDICTOR = "missing_predictor"
+    PAUSED = "paused"
+    RESTARTED = "restarted"
+    CUT_SHORT = "cut_short"
+    OUT_OF_ORDER = "out_of_order"
     SESSION_ENDED = "session_ended"
 
 
@@ -30,5 +34,9 @@ MEANINGS = {
     Status.NO_MARKER: "The marker that starts its segment never came.",
     Status.NO_ONSET: "The table gives it no onset, or it is not heard in the audio.",
     Status.MISSING_PREDICTOR: "It lacks a control, or every target.",
+    Status.PAUSED: "It was heard while the session was paused.",
+    Status.RESTARTED: "Its segment was started again, and only the last hearing counts.",
+    Status.CUT_SHORT: "Another segment began before it was played.",
+    Status.OUT_OF_ORDER: "Its time is over 5 s before that of an earlier word.",
     Status.SESSION_ENDED: "The session was stopped, or failed, before this word.",
 }

@@ -11,13 +11,19 @@ from parsewave.cli import (
     align,
     analyze,
     cluster,
+    delay,
     demo,
+    doctor,
     evaluate,
+    keys,
+    live,
     metrics,
     parse,
     replay,
+    resume,
     simulate,
     train,
+    worker,
 )
 from parsewave.errors import ParsewaveError
 
@@ -30,6 +36,9 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    doctor.doctor,
+    live.live,
+    resume.resume,
     replay.replay,
     analyze.analyze,
     cluster.cluster,
@@ -39,6 +48,9 @@ for command in (
     train.train,
     evaluate.evaluate,
     simulate.simulate,
+    delay.delay,
+    worker.worker,
+    keys.keys,
 ):
     app.command()(command)
 

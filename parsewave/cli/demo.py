@@ -19,13 +19,13 @@ def demo(
     from rich.console import Console
     from rich.table import Table
 
-    from parsewave.cli.session_display import conclude, run_with_display
+    from parsewave.cli.session_display import conclude, display
     from parsewave.io.files import require_new
     from parsewave.pipelines.config import load_config
     from parsewave.pipelines.demo import PLANTED, simulate_recording
     from parsewave.pipelines.planning import plan_replay
+    from parsewave.pipelines.session import run_session
     from parsewave.report.planted import COMPARISON_HEADER, comparison_figure, comparison_row
-    from parsewave.report.session import write_report
     from parsewave.report.style import figure_html, figure_style, table_html
 
     settings = load_config("demo", assignments or (), {"replay.speed": speed})
@@ -33,7 +33,9 @@ def demo(
     with TemporaryDirectory(prefix="parsewave-demo-") as folder:
         recording = Path(folder, "simulated_raw.fif")
         simulate_recording(recording)
-        session = run_with_display(plan_replay(recording, settings, simulated=True), out)
+        plan = plan_replay(recording, settings, simulated=True)
+        with display(plan, opens_browser=True) as watch:
+            session = run_session(plan, out, watch)
 
     opening = {}
     if effects := [effect for effect in PLANTED if effect.target in session.fitted]:
@@ -49,5 +51,4 @@ def demo(
         for row in rows:
             table.add_row(*row)
         Console(width=110).print(table)
-    write_report(session, out / "report.html", opening)
-    conclude(session, out)
+    conclude(session, out, opening)

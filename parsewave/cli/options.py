@@ -21,3 +21,14 @@ Beams = Annotated[
     list[int] | None, Option("--k", metavar="K", help="Action beam. Repeatable.  [default: 200]")
 ]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes.  [default: by the work]")]
+WordTable = Annotated[Path | None, Option(metavar="TABLE", help="Words with their onsets.")]
+EegStream = Annotated[str | None, Option(metavar="NAME", help="The EEG stream, or NAME@HOST.")]
+MarkerStream = Annotated[str | None, Option(metavar="NAME", help="The stream of markers.")]
+WordStream = Annotated[str | None, Option(metavar="NAME", help="A stream with a marker per word.")]
+AudioStream = Annotated[str | None, Option(metavar="NAME", help="A stream of the speech.")]
+
+
+def stream_settings(*names: str | None) -> dict[str, object]:
+    """From the names of the EEG, marker, word and audio streams."""
+    keys = (f"streams.{role}" for role in ("eeg", "markers", "words", "audio"))
+    return dict(zip(keys, names, strict=True))

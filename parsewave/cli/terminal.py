@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 from rich.console import Console
 from rich.progress import (
@@ -14,8 +15,23 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
+if TYPE_CHECKING:
+    from parsewave.eeg.quality import Finding
+
+_LEVEL_STYLES = {"ok": "", "warning": "yellow", "failed": "bold red"}
 # Users' words and paths are never read as markup.
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_plain_console = partial(Console, markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = _plain_console(stderr=True)
+
+
+def printable(text: str) -> str:
+    """Text from a stream must not steer the terminal."""
+    return "".join(filter(str.isprintable, text))
+
+
+def show_finding(finding: "Finding", on_stdout: bool = False) -> None:
+    line = printable(f"{finding.level:8}{finding.subject:10} {finding.text}")
+    (_plain_console() if on_stdout else console).print(line, style=_LEVEL_STYLES[finding.level])
 
 
 class Advance(Protocol):

@@ -6,7 +6,9 @@ the nearest stamp will do. A straight line through the stamps around each word d
 
 import numpy as np
 
-_JUDGING_SECONDS = 0.5
+from parsewave.eeg.timeline import fit_period, gapless
+
+_JUDGING_SECONDS, _MEASURING_SECONDS = 0.5, 4.0
 _ALWAYS_A_GAP_SECONDS = 0.1
 _LONGEST_PADDING_SECONDS = 60.0
 
@@ -15,12 +17,14 @@ class GapPadder:
     """Puts NaN rows where samples were lost, so that a row's number is its sample in the record.
 
     A gap is a step in the stamps that lasts; jitter is one that does not. Only after a suspect
-    step are samples held back, for the half second that it takes to tell which it is.
+    step are samples held back, for the half second that it takes to tell which it is. A gap
+    amid jitter takes a few seconds more to measure.
     """
 
     def __init__(self, sfreq: float) -> None:
         self._period = 1 / sfreq
         self._window = max(round(_JUDGING_SECONDS * sfreq), 2)
+        self._long_window = round(_MEASURING_SECONDS * sfreq)
         self._recent = np.zeros(0)  # the last stamps passed on, since the last gap
         self._held = np.zeros((0, 0)), np.zeros(0)
         self._jitter, self._jitter_valid_for = 0.0, 0
@@ -51,16 +55,25 @@ class GapPadder:
                 end = index
                 break
             before = known[max(start, index - self._window) : index]
-            shift, self._jitter = self._judge(before, known[index : index + self._window])
-            valid_until = index + self._window
-            lasts = abs(shift) > max(self._period / 2, 2 * self._jitter)
-            if lasts and steps[index] / shift > 0.5:
+            shift, jitter = self._judge(before, known[index : index + self._window])
+            is_gap = abs(shift) > max(self._period / 2, 2 * jitter) and steps[index] / shift > 0.5
+            is_blurred = is_gap and jitter > self._period / 8
+            if is_blurred and index + self._long_window > len(known) and not last:
+                end = index
+                break
+            self._jitter, valid_until = jitter, index + self._window
+            if is_gap:
                 # Another gap within the window would inflate the shift, but not the step.
-                lost = min(shift, steps[index] + 2 * self._jitter)
+                lost = min(shift, steps[index] + 2 * jitter)
+                if is_blurred:
+                    before = known[max(start, index - self._long_window) : index]
+                    closer = self._measure(before, known[index : index + self._long_window])
+                    lost = closer if abs(closer - lost) < 2 * jitter else lost
                 usual = 0 < lost <= _LONGEST_PADDING_SECONDS
                 gaps[index - n_recent] = max(round(lost / self._period), 1) if usual else 1
                 start = index
-        self._recent, self._jitter_valid_for = known[start:end][-self._window :], valid_until - end
+        self._recent = known[start:end][-self._long_window :]
+        self._jitter_valid_for = valid_until - end
         count = end - n_recent
         self._held = data[count:], stamps[count:]
         if not gaps:
@@ -76,6 +89,13 @@ class GapPadder:
         )
         spread = early[2] - early[0] if len(before) == self._window else late[2] - late[0]
         return late[1] - early[1], min(spread, _ALWAYS_A_GAP_SECONDS / 2)
+
+    def _measure(self, before: np.ndarray, after: np.ndarray) -> float:
+        """The samples lost between two stretches, as seconds at the nominal rate."""
+        before, after = gapless(before, self._period)[-1], gapless(after, self._period)[0]
+        period, _ = fit_period([before, after], self._period)
+        apart = (after.mean() - before.mean()) / period if period > 0 else np.inf
+        return float(apart - (len(before) + len(after)) / 2) * self._period
 
 
 def sample_at(time: float, stamps: np.ndarray, first_sample: int) -> int:

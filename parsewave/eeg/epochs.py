@@ -14,6 +14,7 @@ from parsewave.eeg.settings import EegSettings, EpochSettings
 from parsewave.status import Status
 
 _CLOCK_FIT_SECONDS = 30
+_OUT_OF_ORDER_SECONDS = 5
 _BLOCK_DELAYS = 14  # a backlog is filtered in blocks of this many filter delays
 
 
@@ -36,7 +37,7 @@ class Epocher:
         self._setup = setup
         self._padder = GapPadder(setup.sfreq)
         self._filter = ZeroPhaseFilter(setup.taps)
-        self._rule = AmplitudeRule(eeg.reject, len(setup.spatial))
+        self.rule = AmplitudeRule(eeg.reject, len(setup.spatial))
         self._mixes = not np.array_equal(setup.spatial, np.eye(len(setup.picks)))
         self._flat_samples = round(eeg.flat_seconds * setup.sfreq)
         times = window.times(setup.sfreq)
@@ -44,20 +45,26 @@ class Epocher:
         self._after = len(times) - self._before
         self._baseline = window.baseline_slice(setup.sfreq)
         self._fit_samples = round(_CLOCK_FIT_SECONDS * setup.sfreq)
+        self._slack = round(_OUT_OF_ORDER_SECONDS * setup.sfreq)
 
         self._data = np.zeros((len(setup.picks), 0))
         self._stamps = np.zeros(0)  # NaN in gaps
         self._latest = np.zeros(0)  # their running maximum
         self._first = self._end = 0  # the samples in the buffers
-        self._needed_from = 0
+        self._needed_from = self._furthest = 0
         self._cuts = [0]  # samples that begin a stretch: of good samples, or of missing ones
         self._clock_cuts = [0]  # the same, for the stamps
         self._filtered, self._filtered_from = self._data, 0
+        self._edges = setup.edges
         self._closed = False
 
     def push(self, data: np.ndarray, stamps: np.ndarray) -> None:
-        """(samples, stream channels) volts, and their (samples,) times on the EEG clock."""
+        """(samples, stream channels) volts, and their (samples,) times on the session clock."""
         self._append(*self._padder.step(data, stamps))
+
+    def add_edges(self, times: list[float]) -> None:
+        """Further times across which nothing is filtered, told before their samples are pushed."""
+        self._edges = np.sort(np.append(self._edges, times)) if times else self._edges
 
     def _append(self, data: np.ndarray, stamps: np.ndarray) -> None:
         if not len(stamps):
@@ -72,7 +79,7 @@ class Epocher:
         self._latest[joined] = latest = np.fmax.accumulate(self._latest[joined])
 
         is_missing = ~np.isfinite(self._data[:, joined].sum(axis=0))
-        passed_edges = np.searchsorted(self._setup.edges, latest + 0.5 / self._setup.sfreq)
+        passed_edges = np.searchsorted(self._edges, latest + 0.5 / self._setup.sfreq)
         origin = self._first + joined.start + 1
         cuts = np.diff(is_missing) | (np.diff(passed_edges) > 0)
         self._cuts += (origin + np.flatnonzero(cuts)).tolist()
@@ -86,12 +93,15 @@ class Epocher:
         self._closed = True
 
     def take(self, time: float) -> Epoch | None:
-        """The epoch of a word that began at `time` on the EEG clock."""
+        """The epoch of a word that began at `time` on the session clock."""
         delay, half_sample = self._filter.delay, 0.5 / self._setup.sfreq
         latest = self._latest[: self._end - self._first]
         near = self._first + int(np.searchsorted(latest, time - half_sample))
         margin = max(self._fit_samples, 2 * (self._before + delay))
-        self._needed_from = max(self._needed_from, near - margin - self._after)
+        if near < self._furthest - self._slack:
+            return Epoch(Status.OUT_OF_ORDER)
+        self._furthest = max(self._furthest, near)
+        self._needed_from = max(self._needed_from, near - margin - self._slack)
         horizon = near + self._after + delay
         if horizon > self._end and not self._closed:
             return None
@@ -99,11 +109,11 @@ class Epocher:
             return Epoch(Status.OUTSIDE_RECORDING)
 
         low, high = self._stretch(self._clock_cuts, near)
-        if self._first and near - margin < self._first:
-            raise ValueError("Words must be taken in the order of their onsets.")
         fitted = range(max(low, near - self._fit_samples), min(high, horizon))
         stamps = self._stamps[fitted.start - self._first : fitted.stop - self._first]
         sample = sample_at(time, stamps, fitted.start)
+        if low and sample < low:  # a long gap is padded only in part, so the line overshoots it
+            sample = max(sample, self._stretch(self._clock_cuts, low - 1)[0])
         start, stop = sample - self._before, sample + self._after
         if stop + delay > self._end and not self._closed:
             return None
@@ -115,7 +125,7 @@ class Epocher:
             return Epoch(fault, sample)
 
         data = self._cleaned(start, stop)
-        if (worst := self._rule.step(data)) is not None:
+        if (worst := self.rule.step(data)) is not None:
             return Epoch(Status.AMPLITUDE, sample, worst_channel=worst)
         baseline = data[:, self._baseline].mean(axis=1, keepdims=True) if self._baseline else 0.0
         return Epoch(Status.USED, sample, data - baseline)

@@ -16,9 +16,9 @@ class Preparation:
     """(channels, inputs) reference and other cleaning."""
     taps: np.ndarray
     bad_spans: np.ndarray
-    """(spans, 2) start and end on the EEG clock; an epoch that touches one is rejected."""
+    """(spans, 2) start and end on the session clock; an epoch that touches one is rejected."""
     edges: np.ndarray
-    """(edges,) sorted times on the EEG clock across which nothing is filtered."""
+    """(edges,) sorted times on the session clock across which nothing is filtered."""
 
 
 @dataclass(frozen=True)

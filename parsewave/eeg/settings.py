@@ -5,10 +5,19 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
+from parsewave.errors import InputError
 from parsewave.settings import OneOrMore, Settings
 
 MAX_CHANNELS = 1024
 MAX_SFREQ = 20_000
+
+
+def check_size(source: str, n_channels: int, sfreq: float) -> None:
+    if n_channels > MAX_CHANNELS or sfreq > MAX_SFREQ:
+        raise InputError(
+            f"{source} has {n_channels} channels at {sfreq:g} Hz. "
+            f"The limits are {MAX_CHANNELS} channels and {MAX_SFREQ} Hz."
+        )
 
 
 class EegSettings(Settings):

@@ -13,7 +13,7 @@ _FORCE_MARKER = "marker:"
 class Marker:
     name: str
     time: float
-    """On the EEG clock."""
+    """On the session clock."""
     duration: float = 0.0
 
 
@@ -51,7 +51,7 @@ def as_marker(name: str) -> str:
 def find_cue(
     start: str, delay: float, markers: list[Marker], first_time: float
 ) -> tuple[Cue, float] | None:
-    """The cue that `start` describes and its time on the EEG clock; None if no marker fits.
+    """The cue that `start` describes and its time on the session clock; None if no marker fits.
 
     `start` is seconds (12.5, 12s) or a marker (T1, marker:12), its second occurrence being T1#2.
     """

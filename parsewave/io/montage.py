@@ -23,7 +23,7 @@ _TYPE_BY_NAME = {
     "eog": r".*eog.*|[lr]oc",
     "ecg": r".*e[ck]g.*",
     "emg": r".*emg.*",
-    "misc": r"(aud|aux|trig|status|marker|photo|gsr|resp|temp|acc|gyro|erg|exg).*",
+    "misc": r"((left|right) )?(aud|aux|trig|status|marker|photo|gsr|resp|temp|acc|gyro|erg|exg).*",
 }
 
 

@@ -13,6 +13,7 @@ from parsewave.io.markers import Marker, as_marker, find_cue, list_markers, mark
 from parsewave.io.recording import CLOCK_START, Recording
 from parsewave.io.run import share_one_clock
 from parsewave.io.run_description import RunSettings, Segment
+from parsewave.io.wired_audio import sound_start
 
 _log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ _log = logging.getLogger(__name__)
 class PlacedSegment(NamedTuple):
     segment: Segment
     start: float
-    """On the EEG clock; NaN if its marker is missing."""
+    """On the session clock; NaN if its marker is missing."""
     span: tuple[float, float]
     """Seconds from its start to its first and last word; for audio, to its two ends."""
 
@@ -32,9 +33,13 @@ def place_segments(
     markers, placed = recording.markers(), []
     starts = _starts(segments, run, markers)
     for segment, start in zip(segments, starts, strict=True):
-        delay = run.settings_of(segment.name).delay
-        found = find_cue(start, run.delay if delay is None else delay, markers, CLOCK_START)
+        found = find_cue(start, run.delay_of(segment.name), markers, CLOCK_START)
         cue, time = found or (None, math.nan)
+        if cue and run.audio_channel:
+            if not (audio := run.audio_of(segment.name)):
+                raise InputError("run.audio_channel needs the audio that was played.")
+            late = sound_start(recording, run.audio_channel, audio, time) - time
+            cue, time = replace(cue, seconds=cue.seconds + late), time + late
         placed.append(PlacedSegment(replace(segment, cue=cue), time, _span(segment)))
     missing = [start for start, p in zip(starts, placed, strict=True) if p.segment.cue is None]
     if missing:

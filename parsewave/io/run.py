@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import groupby, pairwise
+from pathlib import Path
 
 from parsewave.errors import InputError
 from parsewave.io.audio import AudioFile
@@ -37,6 +38,14 @@ def read_segments(run: RunSettings, language: str) -> list[Segment]:
     return segments
 
 
+def with_onsets(segment: Segment, language: str) -> Segment:
+    """The segment with its audio aligned now, and not while it plays."""
+    if not segment.audio:
+        return segment
+    steps = AudioFile(Path(segment.audio)).track(segment.words, language)
+    return replace(segment, words=[word for timed in steps for word in timed], audio=None)
+
+
 def _check_opening(script: list[Word], audio: AudioFile, language: str) -> None:
     """Refuse the wrong transcript now, not at the end of the session."""
     n_heard = 0
@@ -55,7 +64,7 @@ def _table_segments(run: RunSettings, words: list[Word]) -> list[Segment]:
         raise InputError(f"{run.words} has no segment '{unknown[0]}'. Its segments: {names}.")
     if run.audio and not share_one_clock(list(by_name.values())):
         raise InputError(f"{run.words} has several segments. Name each one's audio in the config.")
-    audio = {name: run.settings_of(name).audio or run.audio for name in by_name}
+    audio = {name: run.audio_of(name) for name in by_name}
     if any(audio.values()) and not all(audio.values()):
         raise InputError("Name the audio of every segment, or of none.")
     powers = {path: power_of(AudioFile(path)) for path in set(audio.values()) if path}

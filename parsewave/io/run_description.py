@@ -27,6 +27,7 @@ class RunSettings(Settings):
     audio: Path | None = None
     start: str | None = None
     delay: float = 0.0
+    audio_channel: str = ""
     segments: list[SegmentSettings] = []
 
     @model_validator(mode="after")
@@ -34,6 +35,17 @@ class RunSettings(Settings):
         if len({segment.name for segment in self.segments}) < len(self.segments):
             raise ValueError("two segments have the same name")
         return self
+
+    @property
+    def names_files(self) -> bool:
+        return bool(self.words or self.audio or self.segments)
+
+    def delay_of(self, segment: str) -> float:
+        own = self.settings_of(segment).delay
+        return self.delay if own is None else own
+
+    def audio_of(self, segment: str) -> Path | None:
+        return self.settings_of(segment).audio or self.audio
 
     def settings_of(self, segment: str) -> SegmentSettings:
         own = (settings for settings in self.segments if settings.name == segment)
@@ -48,3 +60,5 @@ class Segment:
     """None if its marker is known to be missing."""
     audio: str | None = None
     """The file in which the words' onsets are to be found, if they have none yet."""
+    played: str = ""
+    """The file that a live session plays for it."""

@@ -16,15 +16,17 @@ import numpy as np
 from parsewave import __version__
 from parsewave.eeg.channels import Layout
 from parsewave.eeg.preparation import Cleaning
+from parsewave.eeg.quality import Finding
 from parsewave.io.cleaning_file import write_cleanings
 from parsewave.io.montage import info_of
 from parsewave.io.tables import write_table
 from parsewave.io.word_table import word_columns
 from parsewave.speech.lexicon import CONTENT
 from parsewave.speech.words import Word
+from parsewave.stats.monitor import Watched
 from parsewave.stats.terms import Fit, Term
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULT_FILES = (
     "words.csv",
     "betas-ave.fif",
@@ -36,8 +38,61 @@ RESULT_FILES = (
 _LIBRARIES = ("numpy", "scipy", "numba", "mne", "mne-lsl", "pocketsphinx", "wordfreq")
 
 
+def failure_text(node: str, reason: str) -> str:
+    return reason if node == "record" else f"The {node} node failed: {reason}"
+
+
 def fit_name(word_class: str, term: str) -> str:
     return term if word_class == CONTENT else f"{word_class}/{term}"
+
+
+@dataclass(frozen=True)
+class Course:
+    """How a live or replayed session went. Times are seconds from its first sample."""
+
+    measured_sfreq: float
+    jitter: float
+    gaps: list[list[float]]
+    findings: list[Finding]
+    notices: list[tuple[float, str]]
+    restarts: dict[str, int]
+    n_refused: int
+    watched: list[Watched]
+    eeg_latencies: list[float]
+    word_latencies: list[float]
+    """From a word's arrival to its metrics, less the search."""
+
+    def latencies_ms(self) -> dict[str, dict[str, float]]:
+        kinds = {
+            "eeg_to_coefficients_ms": self.eeg_latencies,
+            "word_to_metrics_less_search_ms": self.word_latencies,
+        }
+        return {name: _summary(seconds) for name, seconds in kinds.items()}
+
+    def described(self) -> dict[str, Any]:
+        return {
+            "timing": {
+                "measured_sfreq": self.measured_sfreq,
+                "jitter": self.jitter,
+                "gaps": self.gaps,
+            },
+            "checks": [vars(finding) for finding in self.findings],
+            "notices": [
+                {"time": None if math.isnan(time) else time, "text": text}
+                for time, text in self.notices
+            ],
+            "restarts": self.restarts,
+            "refused_messages": self.n_refused,
+            "monitor": [vars(pair) | {"fired": pair.fired} for pair in self.watched],
+            "latencies": self.latencies_ms(),
+        }
+
+
+def _summary(seconds: list[float]) -> dict[str, float]:
+    if not seconds:
+        return {"words": 0}
+    median, p99, longest = 1000 * np.percentile(seconds, [50, 99, 100])
+    return {"words": len(seconds), "median": median, "p99": p99, "max": longest}
 
 
 @dataclass(frozen=True)
@@ -63,7 +118,7 @@ class Session:
     """One per run."""
     model_hashes: dict[str, str]
     metric_columns: list[list[str]]
-    latencies: list[float] = field(default_factory=list)
+    course: Course | None = None
     failures: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
 
@@ -77,12 +132,6 @@ class Session:
     @property
     def fitted(self) -> list[str]:
         return [name for name, fit in self.fits.items() if fit.beta is not None]
-
-    def latency_ms(self) -> dict[str, float]:
-        if not self.latencies:
-            return {"words": 0}
-        median, p99, longest = 1000 * np.percentile(self.latencies, [50, 99, 100])
-        return {"words": len(self.latencies), "median": median, "p99": p99, "max": longest}
 
 
 def write_results(session: Session, out: Path) -> None:
@@ -112,8 +161,7 @@ def write_results(session: Session, out: Path) -> None:
             name: {"words": fit.n_words, "problem": fit.problem, "dropped": fit.dropped_controls}
             for name, fit in session.fits.items()
         },
-        "latencies": {"eeg_to_coefficients_ms": session.latency_ms()},
-    }
+    } | (session.course.described() if session.course else {})
     (out / "session.json").write_text(json.dumps(description, indent=2), "utf-8")
 
 

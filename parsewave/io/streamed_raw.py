@@ -1,4 +1,4 @@
-"""Writes a FIF file from chunks that are read as it goes, so memory does not grow with length."""
+"""MNE recordings whose samples are fetched when needed, so memory does not grow with length."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,8 +8,8 @@ import mne
 import numpy as np
 
 
-class _ChunkedRaw(mne.io.BaseRaw):
-    """Can be read once, from start to end."""
+class LazyRaw(mne.io.BaseRaw):
+    """`take` gives (samples, channels) from a start to a stop."""
 
     def __init__(
         self, info: mne.Info, n_samples: int, take: Callable[[int, int], np.ndarray]
@@ -21,7 +21,8 @@ class _ChunkedRaw(mne.io.BaseRaw):
     def _read_segment_file(
         self, data: np.ndarray, idx: Any, fi: int, start: int, stop: int, cals: Any, mult: Any
     ) -> None:
-        data[:] = self._raw_extras[fi]["take"](start, stop).T[idx]
+        taken = self._raw_extras[fi]["take"](start, stop).T
+        data[:] = taken[idx] if mult is None else mult @ taken[idx]
 
 
 def write_raw(
@@ -30,8 +31,9 @@ def write_raw(
     chunks: Iterator[np.ndarray],
     n_samples: int,
     annotations: mne.Annotations,
+    precision: str,
 ) -> None:
-    """Chunks are (samples, channels), and are stored in double precision."""
+    """Chunks are (samples, channels), stored in `single` or `double` precision."""
     held, held_from = np.zeros((0, info["nchan"])), 0
 
     def take(start: int, stop: int) -> np.ndarray:
@@ -44,6 +46,6 @@ def write_raw(
         held_from = start
         return held[: stop - start]
 
-    raw = _ChunkedRaw(info, n_samples, take)
+    raw = LazyRaw(info, n_samples, take)
     raw.set_annotations(annotations, emit_warning=False, verbose="error")
-    raw.save(path, fmt="double", verbose="error")
+    raw.save(path, fmt=precision, verbose="error")

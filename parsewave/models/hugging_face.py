@@ -95,6 +95,9 @@ class CausalParser:
         self._unread, self._cache, self._in_sentence = tokens[-1:], output.cache, True
         return {model.columns()[0]: -float(log_probabilities[range(len(tokens)), tokens].sum())}
 
+    def describe(self) -> str:
+        return ""
+
     def end_sentence(self) -> None:
         if self._in_sentence:
             stop = self._encode(".")

@@ -25,6 +25,8 @@ METRICS = ("distance", "surprisal", "entropy", "entropy_delta")
 class WordParser(Protocol):
     def step(self, word: str) -> dict[str, float]: ...
     def end_sentence(self) -> None: ...
+    def describe(self) -> str:
+        """The sentence so far in brackets; nothing from a model that does not parse."""
 
 
 class LanguageModel(Protocol):
@@ -126,6 +128,11 @@ class Parser:
     def end_probability(self) -> float:
         """The probability that the sentence ends here, by the largest beam."""
         return self._search.end_probability(int(np.argmax(self._ks)) * self._model.builds_trees)
+
+    def describe(self) -> str:
+        return (
+            bracketed(self.best_derivation()) if self._model.builds_trees and self._tokens else ""
+        )
 
     def best_tree(self, k: int | None = None, *, closed: bool = False) -> "Tree":
         """The most probable partial tree, or with `closed` the best if the sentence ends here."""

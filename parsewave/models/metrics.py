@@ -31,6 +31,8 @@ class WordMetrics:
     def __init__(self, settings: ParserSettings, language: str) -> None:
         models = load_models(settings, language)
         self._parsers = [model.parser(settings.k, settings.fast_track) for model in models]
+        self.fingerprints = {model.name: model.fingerprint for model in models}
+        self.reads_across_sentences = any(name.startswith(HUGGING_FACE) for name in settings.models)
         # Compile and page in now, not during the first word.
         for model in models:
             warming = model.parser(10)
@@ -46,6 +48,11 @@ class WordMetrics:
                 parser.step(word.lead)
             values |= parser.step(word.reading)
         return values
+
+    def parses(self) -> dict[str, str]:
+        """The sentence so far in brackets, from each model that parses."""
+        described = zip(self.fingerprints, self._parsers, strict=True)
+        return {name: text for name, parser in described if (text := parser.describe())}
 
 
 def check_sentence_lengths(words: list[Word], language: str) -> None:

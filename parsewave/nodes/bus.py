@@ -8,16 +8,18 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import zmq
 import zmq.asyncio
 
 from parsewave.io.journal import MAX_RECORD_BYTES, JournalReader, JournalWriter, topic_path
-from parsewave.nodes.messages import End, MalformedMessage, decode, encode
+from parsewave.nodes.messages import End
+from parsewave.nodes.node import Input, Output
+from parsewave.nodes.wire import decode, encode
 
 LOOPBACK = "tcp://127.0.0.1"
-_QUEUE_MESSAGES = 32
+_QUEUE_MESSAGES = 16
 _LOOK_IN_JOURNAL_MS = 200
 
 
@@ -27,17 +29,22 @@ def new_socket(context: zmq.Context, kind: int, queue: int = _QUEUE_MESSAGES) ->
     return socket
 
 
-class Publisher:
-    def __init__(self, context: zmq.Context, journal: Path, topic: str) -> None:
+class Publisher(Output):
+    def __init__(self, context: zmq.Context, journal: Path, topic: str, appends: bool) -> None:
+        """Unless it `appends`, it takes its first messages to be those that the journal has."""
         self._journal = JournalWriter(topic_path(journal, topic))
+        self.n_earlier = self._journal.n_records
+        self._number = self.n_earlier if appends else 0
         self._socket = new_socket(context, zmq.PUB)
         self._socket.linger = 50  # the journal has whatever is lost at the end
+        self._socket.maxmsgsize = 1024  # all that a subscriber sends is its subscription
         self.address = f"{LOOPBACK}:{self._socket.bind_to_random_port(LOOPBACK)}"
 
     def publish(self, message: object) -> None:
-        number, payload = self._journal.n_records, encode(message)
-        self._journal.write(payload)
-        self._socket.send(number.to_bytes(8, "little") + payload)
+        if self._number >= self.n_earlier:
+            self._journal.write(payload := encode(message))
+            self._socket.send(self._number.to_bytes(8, "little") + payload)
+        self._number += 1
 
     def sync(self) -> None:
         self._journal.sync()
@@ -48,60 +55,52 @@ class Publisher:
         self._socket.close()
 
 
-class Subscription:
-    """Every message of a topic, once and in order."""
-
-    def __init__(self, context: zmq.Context, journal: Path, topic: str, address: str) -> None:
+class Subscription(Input):
+    def __init__(self, context: zmq.Context, journal: Path, topic: str) -> None:
         self._journal = JournalReader(topic_path(journal, topic))
         self._socket = new_socket(context, zmq.SUB)
         self._socket.linger = 0
         self._socket.subscribe(b"")
-        self._socket.connect(address)
         self._poller = zmq.asyncio.Poller()
         self._poller.register(self._socket, zmq.POLLIN)
-        self.ended = False
+        self._address: str | None = ""
         self.n_refused = 0
 
+    def follow(self, address: str | None) -> None:
+        """The publisher's address. Empty while it starts; None if it is gone for good."""
+        if address != self._address:
+            if self._address:
+                self._socket.disconnect(self._address)
+            if address:
+                self._socket.connect(address)
+            self._address = address
+
     def take(self) -> Any:
-        """The next message if it is there already, else None."""
         if self.ended:
             return None
-        message = self._from_socket()
-        if message is None and (payload := self._journal.read()):
-            message = decode(payload)
-        self.ended = isinstance(message, End)
+        payload = self._from_socket() or self._journal.read()
+        message = decode(payload) if payload else None
+        self.ended = isinstance(message, End) or (not payload and self._address is None)
         return None if self.ended else message
 
     async def next(self) -> Any:
-        """The next message, or None once the topic has ended."""
         await asyncio.sleep(0)  # a backlog must not starve the process's other tasks
         while (message := self.take()) is None and not self.ended:
             await self._poller.poll(_LOOK_IN_JOURNAL_MS)
-        return message
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Any:
-        if (message := await self.next()) is None:
-            raise StopAsyncIteration
         return message
 
     def close(self) -> None:
         self._journal.close()
         self._socket.close()
 
-    def _from_socket(self) -> Any:
+    def _from_socket(self) -> bytes | None:
         while self._socket.get(zmq.EVENTS) & zmq.POLLIN:
             frame = self._socket.recv()
             if int.from_bytes(frame[:8], "little") == self._journal.n_records:
-                try:
-                    message = decode(frame[8:])
-                except MalformedMessage:
-                    self.n_refused += 1
-                else:
-                    self._journal.skip(frame[8:])
-                    return message
+                # Whoever has taken a dead publisher's port cannot match the journal's checksum.
+                if self._journal.skip(payload := frame[8:]):
+                    return bytes(payload)
+                self.n_refused += 1
         return None
 
 
@@ -114,7 +113,19 @@ def read_topic(journal: Path, topic: str) -> Iterator[Any]:
             yield message
 
 
-def append_to_topic(journal: Path, topic: str, message: object) -> None:
+def count_messages(journal: Path, topic: str) -> int:
+    with closing(JournalReader(topic_path(journal, topic))) as reader:
+        reader.skip_to_end()
+        return reader.n_records
+
+
+def append_to_topic(journal: Path, topic: str, *messages: object) -> None:
     """For a topic that has no living publisher."""
     with closing(JournalWriter(topic_path(journal, topic))) as writer:
-        writer.write(encode(message))
+        for message in messages:
+            writer.write(encode(message))
+
+
+def last_message(journal: Path, *topics: str) -> Any:
+    """Of the first of these topics that has any."""
+    return next(found[-1] for topic in topics if (found := list(read_topic(journal, topic))))

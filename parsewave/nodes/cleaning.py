@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import mne
 import numpy as np
@@ -13,6 +14,7 @@ from parsewave.eeg.channels import (
     find_channels,
     fit_sphere,
     reference_matrix,
+    region_weights,
 )
 from parsewave.eeg.filtering import ZeroPhaseFilter, design_filter
 from parsewave.eeg.preparation import Cleaning, LabIca, Preparation
@@ -92,6 +94,23 @@ def prepare(recording: Recording, cleaning: Cleaning, settings: EegSettings) -> 
     return Preparation(
         recording.sfreq, inputs, spatial[:, inputs], taps, recording.bad_spans(), recording.edges()
     )
+
+
+def planned_cleaning(
+    recording: Recording,
+    layout: Layout,
+    cleaning: Cleaning,
+    settings: EegSettings,
+    regions: dict[str, list[str]],
+) -> dict[str, Any]:
+    """The fields of a session's plan that follow from its cleaning."""
+    fitted = replace(layout.subset(cleaning.fitted), bads=[])
+    return {
+        "cleaning": cleaning,
+        "fitted": fitted,
+        "preparation": prepare(recording, cleaning, settings),
+        "regions": region_weights(fitted, regions),
+    }
 
 
 def _sample(recording: Recording, n_channels: int) -> np.ndarray:

@@ -90,10 +90,7 @@ class _Listener:
         self._layout = self._shared_layout()
         self._times = self._window.times(self._layout.sfreq)
         self._regions = region_weights(self._layout, config["regression"]["regions"])
-        given = {
-            name: (r.channels, r.tmin, r.tmax)
-            for name, r in RoiSettings(**config["roi"]).regions.items()
-        }
+        given = RoiSettings(**config["roi"]).spans()
         self._windows = window_regions(self._layout, self._times, given)
 
         intercepts = [f"run {number}" for number in range(2, len(runs) + 1)]

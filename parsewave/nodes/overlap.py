@@ -95,7 +95,7 @@ def _continuous(reader: RunReader, window: EpochSettings, step: int) -> np.ndarr
     )
     tile = EpochSettings(tmin=0, tmax=min((length * step - 1) / sfreq, 10), baseline="none")
     length = -(-len(tile.times(sfreq)) // step)
-    n_tiles = reader.recording.raw.n_times // (length * step)
+    n_tiles = round(reader.recording.duration * sfreq) // (length * step)
     eeg = np.full((n_tiles, length, len(reader.cleaning.fitted)), np.nan)
     for rows, epoch in zip(
         eeg, reader.epochs(np.arange(n_tiles) * length * step / sfreq, tile), strict=True
@@ -127,7 +127,7 @@ def _envelope(story: Story, onsets: np.ndarray, rate: float, n_samples: int) -> 
         zip(story.words, onsets, strict=True), lambda pair: pair[0].segment
     ):
         start = np.fmax.reduce([onset - word.onset for word, onset in pairs])
-        if (path := story.audio_of(segment)) and np.isfinite(start):
+        if (path := story.run.audio_of(segment)) and np.isfinite(start):
             own = power_of(AudioFile(path)).envelope(
                 np.arange(n_samples + 1) / rate - start - 0.5 / rate
             )

@@ -112,4 +112,4 @@ def _slopes(x: np.ndarray, y: np.ndarray, names: list[str], term: Term) -> np.nd
         return None
     moments = Moments(x.shape[1], y.shape[1])
     moments.add(x, y)
-    return moments.fit(names, term, with_stderr=False).beta
+    return moments.fit(names, term, None).beta

@@ -12,7 +12,8 @@ from parsewave.eeg.preparation import Cleaning
 from parsewave.eeg.settings import EegSettings, EpochSettings
 from parsewave.io.montage import layout_of
 from parsewave.io.placement import place_segments
-from parsewave.io.recording import CLOCK_START, open_recording
+from parsewave.io.recording import CLOCK_START
+from parsewave.io.recording_files import open_recording
 from parsewave.io.run_description import Segment
 from parsewave.io.studies.study import Run, Story
 from parsewave.nodes.cleaning import find_cleaning, prepare
@@ -24,7 +25,7 @@ class RunReader:
     def __init__(
         self, run: Run, story: Story, settings: EegSettings, cleaning: Cleaning | None = None
     ) -> None:
-        self.recording = open_recording(run.recording)
+        self.recording = open_recording(run.recording, run.streams)
         self._settings = settings.model_copy(update={"bads": settings.bads + run.bads})
         self.layout = layout_of(self.recording.raw.info, self._settings)
         self.onsets = np.array(

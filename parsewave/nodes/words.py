@@ -1,96 +1,92 @@
-"""The node that gives each word, with its time on the EEG clock, once it has been spoken."""
+"""The node that gives each word, with its controls and its time, once it has been spoken."""
 
+import copy
 import math
-from collections import defaultdict
-from collections.abc import AsyncIterator
-from pathlib import Path
+from bisect import bisect_right
+from dataclasses import replace
 
-from parsewave.io.audio import AudioFile
-from parsewave.io.markers import Cue, Marker
-from parsewave.io.run_description import Segment
-from parsewave.nodes.bus import Subscription
-from parsewave.nodes.messages import HeardWord, Plan, SourceEnded, Tick
+from parsewave.eeg.settings import EpochSettings
+from parsewave.nodes.followers.follower import Follower
+from parsewave.nodes.followers.segments import Playback, Schedule, StartMarkers
+from parsewave.nodes.followers.streams import Speech, WordMarkers
+from parsewave.nodes.live_settings import LiveSettings
+from parsewave.nodes.messages import HeardWord, Pause, Plan, Tick
 from parsewave.nodes.node import Port
-from parsewave.speech.onsets import track_onsets
 from parsewave.speech.words import Word, WordDescriber
 
-_AUDIO_BLOCK_SECONDS = 0.2
+_SPARE_SECONDS = 1.0
 
 
-class _Stopped(Exception):
-    """The session ended before the recording did."""
-
-
-class _EventClock:
-    """The EEG clock, as far as intake has told of it."""
-
-    def __init__(self, events: Subscription) -> None:
-        self._events = events
-        self._marker_times: dict[str, list[float]] = defaultdict(list)
-        self._first_time, self._now = math.nan, -math.inf
-
-    async def wait_until(self, time: float) -> None:
-        """Once the whole recording is in, every time has come."""
-        while self._now < time:
-            await self._advance()
-
-    async def time_of(self, cue: Cue) -> float:
-        """NaN if it never comes."""
-        while self._now < math.inf:
-            if not math.isnan(time := self._lookup(cue)):
-                return time
-            await self._advance()
-        return self._lookup(cue)
-
-    def _lookup(self, cue: Cue) -> float:
-        times = [self._first_time] if cue.marker is None else self._marker_times[cue.marker]
-        return times[cue.occurrence - 1] + cue.seconds if len(times) >= cue.occurrence else math.nan
-
-    async def _advance(self) -> None:
-        match event := await self._events.next():
-            case Tick():
-                self._first_time, self._now = event.first_time, event.last_time
-            case Marker():
-                self._marker_times[event.name].append(event.time)
-            case SourceEnded(complete=True):
-                self._now = math.inf
-            case SourceEnded() | None:
-                raise _Stopped
+def follower_for(plan: Plan) -> Follower:
+    if "audio" in plan.streams:
+        return Speech(plan)
+    if "words" in plan.streams:
+        return WordMarkers(plan)
+    if plan.is_live and plan.config["live"]["play"]:
+        return Playback(plan)
+    if plan.is_live and any(segment.cue and segment.cue.marker for segment in plan.segments):
+        return StartMarkers(plan)
+    return Schedule(plan)
 
 
 class Words:
     def __init__(self, plan: Plan) -> None:
-        self._segments, self._language = plan.segments, plan.config["language"]
-        self._script = [word for segment in plan.segments for word in segment.words]
-        WordDescriber(self._language).step(self._script[0], None)  # loads the frequency list
+        self._follower, self._script = follower_for(plan), plan.script
+        self._segment_of = [n for n, segment in enumerate(plan.segments) for _ in segment.words]
+        self._live = LiveSettings(**plan.config["live"]) if plan.is_live else None
+        self._describer = self._before_hearing = WordDescriber(plan.config["language"])
+        copy.copy(self._describer).step(Word("a", "a"), None)  # loads the frequency list
+        filter_seconds = len(plan.preparation.taps) / 2 / plan.stream.sfreq
+        self._tail = EpochSettings(**plan.config["epochs"]).tmax + filter_seconds + _SPARE_SECONDS
+        self._sfreq = plan.stream.sfreq
+        self._last: HeardWord | None = None
+        self._pause_edges: list[float] = []
+        self._now = self._busy_until = -math.inf
 
     async def run(self, port: Port) -> None:
-        clock, describer = _EventClock(port.inputs["events"]), WordDescriber(self._language)
-        following = iter(self._script[1:])
-        try:
-            for segment in self._segments:
-                start = await clock.time_of(segment.cue) if segment.cue else math.nan
-                async for word in self._spoken(segment, start, clock):
-                    word = describer.step(word, next(following, None))
-                    heard = HeardWord(word, start + word.onset, not math.isnan(start))
-                    port.outputs["words"].publish(heard)
-                    port.progress.update(count=port.progress.get("count", 0) + 1, word=word.text)
-        except _Stopped:
-            return
+        async for event in port.inputs["events"]:
+            if isinstance(event, Pause) and not isinstance(self._follower, Playback):
+                self._pause_edges.append(self._now)
+            for heard in self._follower.step(event):
+                port.outputs["words"].publish(self._described(heard))
+                port.note_word(heard)
+                port.progress["word"] = heard.word.text
+                self._busy_until = self._now
+            if isinstance(event, Tick):
+                self._now, port.progress["seconds"] = event.last_time, event.n_samples / self._sfreq
+                if self._live:
+                    self._watch(port, self._live, event.first_time)
 
-    async def _spoken(
-        self, segment: Segment, start: float, clock: _EventClock
-    ) -> AsyncIterator[Word]:
-        if segment.audio is None:
-            for word in segment.words:
-                await clock.wait_until(start + word.onset)
-                yield word
-            return
-        audio = AudioFile(Path(segment.audio))
-        blocks = audio.blocks(_AUDIO_BLOCK_SECONDS)
-        await clock.wait_until(start + _AUDIO_BLOCK_SECONDS)
-        steps = track_onsets(segment.words, blocks, audio.sfreq, self._language, audio.path.name)
-        for number, words in enumerate(steps, 2):
-            for word in words:
-                yield word
-            await clock.wait_until(start + number * _AUDIO_BLOCK_SECONDS)
+    def _described(self, heard: HeardWord) -> HeardWord:
+        word, last, place = heard.word, self._last, heard.place
+        if place is not None and heard.hearing != (last.hearing if last else 0):
+            before = None if last is None or last.place is None else self._segment_of[last.place]
+            if before == self._segment_of[place]:
+                heard, self._describer = replace(heard, replaces=True), self._before_hearing
+            self._before_hearing = copy.copy(self._describer)
+            if last and last.place != place - 1:
+                word = replace(word, starts_sentence=True)
+        if place is not None and self._follower.keeps_to_script:
+            word = self._describer.step(word, next(iter(self._script[place + 1 : place + 2]), None))
+        else:  # the regression waits for the next word; the parser need not
+            word = self._describer.step(word, None)
+            word = replace(
+                word, values={k: x for k, x in word.values.items() if k != "log_freq_next"}
+            )
+        paused = bool(bisect_right(self._pause_edges, heard.time) % 2) and not math.isnan(
+            heard.time
+        )
+        self._last = replace(heard, word=word, paused=paused)
+        return self._last
+
+    def _watch(self, port: Port, live: LiveSettings, first_time: float) -> None:
+        if port.paused:
+            self._busy_until = self._now
+        idle = self._now - max(self._busy_until, first_time)
+        port.progress["alert"] = self._follower.awaited if idle > live.marker_patience else ""
+        if live.duration:
+            is_over = self._now - first_time >= live.duration
+        else:
+            is_over = self._follower.is_over and idle > self._tail
+        if is_over and not port.commands:
+            port.commands.append("finish")

@@ -4,36 +4,32 @@ import copy
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
-from pydantic import ValidationError, field_validator
+from pydantic import ValidationError, field_validator, model_validator
 
 from parsewave.eeg.settings import EegSettings, EpochSettings
 from parsewave.eeg.simulation_settings import SimulationSettings
 from parsewave.errors import InputError, spelling_hint
 from parsewave.io.files import read_text
 from parsewave.io.run_description import RunSettings
+from parsewave.io.stream_settings import StreamSettings
 from parsewave.io.studies.study import StudySettings
 from parsewave.models.parser_settings import ParserSettings
 from parsewave.models.training_settings import TrainingSettings
-from parsewave.nodes.replay_settings import ReplaySettings
+from parsewave.nodes import live_settings as graph
 from parsewave.resources import shipped
 from parsewave.settings import OneOrMore, Settings
 from parsewave.stats.design import RegressionSettings
 from parsewave.stats.group_settings import ClusterSettings, OverlapSettings, RoiSettings
 
-NODE_NAMES = ("replay", "intake", "words", "parser", "regression")
-SESSION_SECTIONS = (
-    "language",
-    "processes",
-    "run",
-    "parser",
-    "eeg",
-    "epochs",
-    "regression",
-    "replay",
+NODE_NAMES = (
+    *("replay", "intake", "clock", "words", "parser", "calibration", "regression"),
+    *("dashboard", "mqtt", "outlet"),
 )
-_PATH_KEYS = ("words", "text", "audio")
+_BATCH_SECTIONS = ("stories", "study", "cluster", "overlap", "simulation", "training")
+_PATH_KEYS = ("words", "text", "audio", "recording", "keys", "ca_file", "cert_file", "key_file")
+_SECTIONS_WITHOUT_PATHS = ("regions", "streams", "nodes")
 _MAYBE_PATH_KEYS = ("models", "montage")
 
 
@@ -45,7 +41,16 @@ class Config(Settings):
     eeg: EegSettings = EegSettings()
     epochs: EpochSettings = EpochSettings()
     regression: RegressionSettings = RegressionSettings()
-    replay: ReplaySettings = ReplaySettings()
+    streams: StreamSettings = StreamSettings()
+    replay: graph.ReplaySettings = graph.ReplaySettings()
+    live: graph.LiveSettings = graph.LiveSettings()
+    calibration: graph.CalibrationSettings = graph.CalibrationSettings()
+    monitor: graph.MonitorSettings = graph.MonitorSettings()
+    dashboard: graph.DashboardSettings = graph.DashboardSettings()
+    outlet: graph.OutletSettings = graph.OutletSettings()
+    mqtt: graph.MqttSettings = graph.MqttSettings()
+    remote: graph.RemoteSettings = graph.RemoteSettings()
+    nodes: dict[str, graph.OwnNodeSettings] = {}
     stories: dict[str, RunSettings] = {}
     study: StudySettings = StudySettings()
     cluster: ClusterSettings = ClusterSettings()
@@ -64,6 +69,20 @@ class Config(Settings):
         if any({"parser", "intake"} <= set(group) for group in groups):
             raise ValueError("the parser may not share a process with intake")
         return groups
+
+    @model_validator(mode="after")
+    def _nodes_are_known(self) -> Self:
+        for name in self.nodes:
+            if name in NODE_NAMES or not name.isidentifier():
+                raise ValueError(f"nodes.{name} needs a name of its own, in letters, digits and _")
+        if fixed := set(self.remote.nodes) - {"parser", "regression", *self.nodes}:
+            raise ValueError(
+                f"remote.nodes can move parser, regression or your own, not {min(fixed)}"
+            )
+        return self
+
+
+SESSION_SECTIONS = [name for name in Config.model_fields if not name.startswith(_BATCH_SECTIONS)]
 
 
 def load_config(
@@ -115,7 +134,7 @@ def _read_file(source: str | Path) -> dict[str, Any]:
 
 def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
     """Paths in a config file are relative to that file."""
-    if isinstance(value, dict) and key != "regions":
+    if isinstance(value, dict) and key not in _SECTIONS_WITHOUT_PATHS:
         return {name: _with_paths_from(folder, item, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_with_paths_from(folder, item, key) for item in value]
@@ -155,4 +174,7 @@ def _explain(error: ValidationError) -> str:
         subject = f"{key} = {given!r}" if key and not isinstance(given, dict) else ".".join(parts)
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
         problems.setdefault(subject, []).append(reason[:1].lower() + reason[1:])
-    return " ".join(f"Bad setting {what}: {', or '.join(why)}." for what, why in problems.items())
+    return " ".join(
+        f"Bad setting{f' {what}' * bool(what)}: {', or '.join(why)}."
+        for what, why in problems.items()
+    )

@@ -13,6 +13,7 @@ from parsewave.io.studies.alice import is_alice, read_alice_study
 from parsewave.io.studies.bids import bids_recordings, read_bids_study
 from parsewave.io.studies.listing import read_listed_study
 from parsewave.io.studies.records import find_records, read_description, read_recorded_study
+from parsewave.io.studies.stories import choose_streams
 from parsewave.io.studies.study import Story, Study
 from parsewave.models.metrics import compute_metrics
 from parsewave.nodes.cache import Stored, key_of
@@ -74,16 +75,17 @@ def read_study(path: Path, config: Config) -> tuple[Study, list[str]]:
         if path.is_file()
         else [p for p in sorted(path.iterdir()) if p.name.lower() in _TABLE_NAMES]
     )
+    streamed = config.streams.has_words
     if find_records(path):
         study = read_recorded_study(path, config.eeg.model_dump(mode="json"), config.language)
     elif is_alice(path):
         study = read_alice_study(path, config.run.text, config.study.alice_as_published)
     elif bids_recordings(path):
         study = read_bids_study(
-            path, config.study.task, config.run, config.stories, config.language
+            path, config.study.task, config.run, config.stories, config.language, streamed
         )
     elif tables:
-        study = read_listed_study(tables[0], config.run, config.stories, config.language)
+        study = read_listed_study(tables[0], config.run, config.stories, config.language, streamed)
     else:
         raise InputError(
             f"{path} is not a study. It holds no BIDS recordings, no session records, no Alice "
@@ -92,6 +94,8 @@ def read_study(path: Path, config: Config) -> tuple[Study, list[str]]:
     study.simulated |= (path / SIMULATION_FILE).is_file()
     excluded = [p.name for p in study.participants if not config.study.admits(p.name)]
     study.participants = [p for p in study.participants if p.name not in excluded]
+    if not find_records(path):
+        choose_streams(study, config.streams, config.run, config.language)
     if not study.participants:
         raise InputError(
             f"No participant of {path} is left by study.include, study.exclude and study.task."

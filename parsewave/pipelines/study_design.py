@@ -40,7 +40,7 @@ def design_study(study: Study, config: Config, model_columns: list[list[str]]) -
     terms = alone + terms_beyond(alone, baseline, metric_columns)
     _require("overlap.targets", config.overlap.targets, [term.name for term in terms])
     has_audio = all(
-        s.audio_of(word.segment) for s in study.stories.values() for word in s.words[:1]
+        s.run.audio_of(word.segment) for s in study.stories.values() for word in s.words[:1]
     )
     if config.overlap.envelope and not has_audio:
         raise InputError("overlap.envelope needs the audio of every story.")

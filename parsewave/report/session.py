@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from scipy.special import stdtrit
 
 from parsewave.eeg.rejection import describe_rule
-from parsewave.io.session import Session
+from parsewave.io.session import Session, failure_text
+from parsewave.report.course import course_sections
 from parsewave.report.style import ScalpMaps, draw_wave, figure_html, figure_style, table_html
 from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.status import MEANINGS, Status
@@ -28,6 +29,8 @@ def write_report(
     with figure_style():
         report = mne.Report(title=title)
         sections = {**(opening or {}), "Methods": _methods(session), "Words": _words(session)}
+        if session.course:
+            sections |= course_sections(session.course)
         for heading, html in sections.items():
             report.add_html(html, heading, tags=("summary",))
         maps = ScalpMaps(session.layout)
@@ -82,10 +85,7 @@ def _methods(session: Session) -> str:
         rows.append(("Left out", "sound_power, since there is no audio"))
     for name, weights in session.regions.items():
         rows.append((f"Region: {name}", " ".join(np.array(layout.ch_names)[weights > 0])))
-    if session.latencies:
-        text = "median {median:.1f} ms, 99th percentile {p99:.1f} ms, over {words} words"
-        rows.append(("From EEG to coefficients", text.format(**session.latency_ms())))
-    alerts = [f"The {node} node failed: {reason}" for node, reason in session.failures.items()]
+    alerts = [failure_text(node, reason) for node, reason in session.failures.items()]
     alerts += ["The session was stopped early."] * session.interrupted
     banners = "".join(f'<div class="alert alert-warning">{escape(text)}</div>' for text in alerts)
     return banners + table_html((), rows)

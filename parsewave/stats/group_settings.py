@@ -45,6 +45,9 @@ class RoiSettings(Settings):
     targets: OneOrMore[str] = []
     drop_where: str = ""
 
+    def spans(self) -> dict[str, tuple[list[str], float, float]]:
+        return {name: (r.channels, r.tmin, r.tmax) for name, r in self.regions.items()}
+
 
 class OverlapSettings(Settings):
     targets: OneOrMore[str] = []

@@ -33,7 +33,7 @@ class Moments:
         self.mean_y += step_y * (count / total)
         self.n = total
 
-    def fit(self, names: list[str], term: Term, with_stderr: bool) -> Fit:
+    def fit(self, names: list[str], term: Term, outputs: np.ndarray | None) -> Fit:
         columns = [names.index(name) for name in (*term.controls, term.target)]
         basis, kept = orthonormal_basis(self.xx, self.mean_x, self.n, columns)
         dof = self.n - 1 - len(basis)
@@ -43,11 +43,10 @@ class Moments:
             return Fit(self.n, problem="it is constant, or collinear with the controls")
         dropped = [name for name, is_kept in zip(term.controls, kept, strict=False) if not is_kept]
         scale = basis[-1, columns[-1]]  # one over the norm of what the controls leave of it
-        basis, xy = basis[:, columns], self.xy[columns]
+        xy, yy = (self.xy, self.yy) if outputs is None else (self.xy[:, outputs], self.yy[outputs])
+        basis, xy = basis[:, columns], xy[columns]
         beta = (scale * basis[-1]) @ xy
-        if not with_stderr:
-            return Fit(self.n, beta, None, "", dropped, dof)
-        residual = np.maximum(self.yy - np.square(basis @ xy).sum(axis=0), 0)
+        residual = np.maximum(yy - np.square(basis @ xy).sum(axis=0), 0)
         return Fit(self.n, beta, scale * np.sqrt(residual / dof), "", dropped, dof)
 
 
@@ -100,9 +99,10 @@ class Regression:
             if words.any():
                 moments.add(x[words], y if words.all() else y[words])
 
-    def fits(self, with_stderr: bool = True) -> dict[str, Fit]:
+    def fits(self, outputs: np.ndarray | None = None, n_terms: int | None = None) -> dict[str, Fit]:
+        """Of these outputs and the first terms; by default, of all."""
         owner = {term: moments for members, moments in self._groups for term in members}
         return {
-            term.name: owner[index].fit(self.names, term, with_stderr)
-            for index, term in enumerate(self.terms)
+            term.name: owner[index].fit(self.names, term, outputs)
+            for index, term in enumerate(self.terms[:n_terms])
         }

@@ -1,6 +1,7 @@
 """The regressions of one listener: content words and function words, fitted apart."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.speech.words import Word
 from parsewave.stats.regression import Regression
 from parsewave.stats.terms import Fit, Term
+
+_SKETCH_TERMS, _SKETCH_TIMES, _SKETCH_MAPS = 12, 70, 5
 
 
 class WordFits:
@@ -31,8 +34,35 @@ class WordFits:
                 predictors = self._predictors([words[row] for row in rows])
                 regression.step(predictors, outputs.reshape(len(rows), -1))
 
-    def fits(self, word_class: str, with_stderr: bool = True) -> dict[str, Fit]:
-        return self._by_class[word_class].fits(with_stderr)
+    def fits(self, word_class: str) -> dict[str, Fit]:
+        return self._by_class[word_class].fits()
+
+    def sketches(self, word_class: str, times: np.ndarray) -> dict[str, dict[str, Any]]:
+        """The first targets' fits, coarse enough to be made after every word.
+
+        Each has `n_words`, `times`, the regions' `waves` and `stderr` as (regions, times), and
+        `maps` as (windows, channels) between `edges`, in seconds and volts per unit.
+        """
+        (n_regions, n_channels), step = self._regions.shape, -(-len(times) // _SKETCH_TIMES)
+        outputs = np.arange((n_channels + n_regions) * len(times)).reshape(-1, len(times))[
+            :, ::step
+        ]
+        edges, times = np.linspace(0, times[-1], _SKETCH_MAPS + 1), times[::step]
+        inside = (times >= edges[:-1, np.newaxis]) & (times <= edges[1:, np.newaxis])
+        means = inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
+        fits = self._by_class[word_class].fits(outputs.ravel(), _SKETCH_TERMS)
+        return {
+            name: {
+                "n_words": fit.n_words,
+                "times": times,
+                "waves": fit.beta.reshape(outputs.shape)[n_channels:],
+                "stderr": fit.stderr.reshape(outputs.shape)[n_channels:],
+                "edges": edges,
+                "maps": means @ fit.beta.reshape(outputs.shape)[:n_channels].T,
+            }
+            for name, fit in fits.items()
+            if fit.beta is not None and fit.stderr is not None
+        }
 
     def _predictors(self, words: list[Word]) -> np.ndarray:
         names = self._by_class[CONTENT].names

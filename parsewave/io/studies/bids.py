@@ -13,7 +13,7 @@ from parsewave.io.tables import read_table
 from parsewave.io.word_table import read_words
 from parsewave.speech.words import Word
 
-_SIGNAL_SUFFIXES = (".vhdr", ".edf", ".bdf", ".set", ".fif")
+_SIGNAL_SUFFIXES = (".xdf", ".vhdr", ".edf", ".bdf", ".set", ".fif")
 _EVENT_BOOKKEEPING = ("duration", "value", "response_time")
 
 
@@ -32,7 +32,12 @@ def events_of(recording: Path) -> Path:
 
 
 def read_bids_study(
-    folder: Path, task: str, default: RunSettings, stories: Mapping[str, RunSettings], language: str
+    folder: Path,
+    task: str,
+    default: RunSettings,
+    stories: Mapping[str, RunSettings],
+    language: str,
+    streamed: bool,
 ) -> Study:
     """A run's condition is its task, or its session if the study has one task only."""
     study, recordings = Study(), bids_recordings(folder, task)
@@ -42,9 +47,9 @@ def read_bids_study(
     for path in recordings:
         participant, name = study.participant(f"sub-{entity(path, 'sub')}"), entity(path, "task")
         run = stories.get(name, default)
-        if run.words or run.audio or run.segments:
+        if run.names_files or streamed:
             name = name if name in stories else "story"
-            if name not in study.stories:
+            if name not in study.stories and not streamed:
                 study.stories[name] = read_story(run, language)
             timed[path] = name, None
             continue

@@ -20,8 +20,13 @@ _SPELLINGS = {
 
 
 def read_listed_study(
-    path: Path, default: RunSettings, stories: Mapping[str, RunSettings], language: str
+    path: Path,
+    default: RunSettings,
+    stories: Mapping[str, RunSettings],
+    language: str,
+    streamed: bool,
 ) -> Study:
+    """If the words are `streamed`, each recording has its own, and none is read here."""
     table, study = read_table(path, PARTICIPANT_KEYS), Study()
     headers = {key: table.find(spellings) for key, spellings in _SPELLINGS.items()}
     if not headers["recording"]:
@@ -43,10 +48,10 @@ def read_listed_study(
             hint = spelling_hint(cells["story"], stories)
             raise table.fault(row, f"the config has no [stories.{cells['story']}].{hint}")
         run = stories.get(cells["story"], default).model_copy(update=own)
-        if not (run.words or run.audio or run.segments):
+        if not run.names_files and not streamed:
             run = run.model_copy(update={"words": _default_words(path.parent)})
         story = " ".join([cells["story"], *(cells[key] for key in own)]).strip() or "story"
-        if story not in study.stories:
+        if story not in study.stories and not streamed:
             study.stories[story] = read_story(run, language)
 
         participant = study.participant(cells["participant"])

@@ -2,18 +2,21 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from parsewave.errors import InputError
 from parsewave.io.cleaning_file import read_cleanings
 from parsewave.io.files import read_text
-from parsewave.io.recording import open_recording
+from parsewave.io.recording_files import open_recording
 from parsewave.io.session import FORMAT_VERSION
 from parsewave.io.studies.stories import pool_story
 from parsewave.io.studies.study import Run, Study
+from parsewave.io.tables import Table
 from parsewave.io.word_files import read_word_file
 from parsewave.io.word_table import words_from_table
+from parsewave.status import Status
 
 
 def find_records(folder: Path) -> list[Path]:
@@ -41,11 +44,18 @@ def read_recorded_study(folder: Path, eeg_settings: dict[str, Any], language: st
     for record in sorted(find_records(folder), key=lambda path: -_size(path / "words.csv")):
         participant = study.participant(record.resolve().name)
         try:
-            description, table = read_description(record), read_word_file(record / "words.csv")
+            description, table = (
+                read_description(record),
+                _counted(read_word_file(record / "words.csv")),
+            )
             sfreq = open_recording(record / "eeg_raw.fif").sfreq
             # The sample has the live clock's correction in it; a word outside has no sample.
             times = zip(table.numbers("sample"), table.numbers("onset"), strict=True)
             onsets = [onset if math.isnan(sample) else sample / sfreq for sample, onset in times]
+            onsets = [
+                math.nan if s == Status.PAUSED else t
+                for t, s in zip(onsets, table.columns["status"], strict=True)
+            ]
             story, onsets = pool_story(study.stories, words_from_table(table, language), onsets)
             own = description["config"]["eeg"]
             is_same = own | {"bads": []} == eeg_settings
@@ -59,6 +69,13 @@ def read_recorded_study(folder: Path, eeg_settings: dict[str, Any], language: st
         study.metric_columns = study.metric_columns or description["metric_columns"]
     study.participants.sort(key=lambda participant: participant.name)
     return study
+
+
+def _counted(table: Table) -> Table:
+    """Without the hearings of a segment that a later one replaced."""
+    rows = [row for row, status in enumerate(table.columns["status"]) if status != Status.RESTARTED]
+    columns = {name: [cells[row] for row in rows] for name, cells in table.columns.items()}
+    return replace(table, columns=columns, lines=[table.lines[row] for row in rows])
 
 
 def _size(path: Path) -> int:

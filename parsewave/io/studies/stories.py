@@ -9,24 +9,37 @@ import numpy as np
 
 from parsewave.eeg.preparation import LabIca
 from parsewave.errors import InputError
-from parsewave.io.audio import AudioFile
 from parsewave.io.files import require_file
-from parsewave.io.run import read_segments
+from parsewave.io.run import read_segments, with_onsets
 from parsewave.io.run_description import RunSettings
-from parsewave.io.studies.study import Story
+from parsewave.io.stream_settings import StreamSettings
+from parsewave.io.studies.study import Story, Study
+from parsewave.io.xdf_words import read_stream_words
 from parsewave.speech.text import pair_up
 from parsewave.speech.words import Word
 
 
 def read_story(run: RunSettings, language: str) -> Story:
-    words = []
-    for segment in read_segments(run, language):
-        if segment.audio:
-            steps = AudioFile(Path(segment.audio)).track(segment.words, language)
-            words += [word for timed in steps for word in timed]
-        else:
-            words += segment.words
-    return Story(words, run)
+    segments = [with_onsets(segment, language) for segment in read_segments(run, language)]
+    return Story([word for segment in segments for word in segment.words], run)
+
+
+def choose_streams(study: Study, streams: StreamSettings, run: RunSettings, language: str) -> None:
+    """Tell each run which streams of its file to take, and read its words if they are in one."""
+    heard = []
+    for participant in study.participants:
+        participant.runs = [replace(own, streams=streams) for own in participant.runs]
+        try:
+            heard += [
+                (participant.runs, index, read_stream_words(own.recording, streams, run, language))
+                for index, own in enumerate(participant.runs)
+                if streams.has_words
+            ]
+        except InputError as error:
+            participant.problem, participant.runs = str(error), []
+    for runs, index, words in sorted(heard, key=lambda each: -len(each[2])):
+        story, onsets = pool_story(study.stories, words, [word.onset for word in words])
+        runs[index] = replace(runs[index], story=story, onsets=onsets)
 
 
 def pool_story(

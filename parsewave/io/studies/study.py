@@ -6,6 +6,7 @@ from pathlib import Path
 
 from parsewave.eeg.preparation import Cleaning, LabIca
 from parsewave.io.run_description import RunSettings
+from parsewave.io.stream_settings import StreamSettings
 from parsewave.settings import OneOrMore, Settings
 from parsewave.speech.words import Word
 
@@ -33,9 +34,6 @@ class Story:
     run: RunSettings = field(default_factory=RunSettings)
     """How its segments are found in a recording."""
 
-    def audio_of(self, segment: str) -> Path | None:
-        return self.run.settings_of(segment).audio or self.run.audio
-
 
 @dataclass(frozen=True)
 class Run:
@@ -51,6 +49,7 @@ class Run:
     ica: LabIca | None = None
     cleaning: Cleaning | None = None
     """What a live session applied."""
+    streams: StreamSettings = field(default_factory=StreamSettings)
 
 
 @dataclass

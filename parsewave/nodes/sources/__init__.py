@@ -1,0 +1,1 @@
+"""What intake takes from, each in a thread: LSL streams, the sound card, a replayed file."""
