@@ -7,6 +7,7 @@ demo: .venv/installed
 	$(BIN)/parsewave demo $(ARGS)
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q parsewave
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev

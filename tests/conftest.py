@@ -14,9 +14,8 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data, which is not in the repository."""
-    from tests.support import DATA  # not before the thread limits are set
+    from tests.support import DATA, missing  # not before the thread limits are set
 
     if not DATA.is_dir():
-        reason = f"The real data are not in {DATA}; set PARSEWAVE_DATA."
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        missing(f"The real data are not in {DATA}; set PARSEWAVE_DATA.")
     return DATA

@@ -1,18 +1,30 @@
 """What tests and benchmarks share."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PARSEWAVE_DATA", ROOT.parent / "shared" / "data"))
 ALICE_TABLE = DATA / "alice/deepblue/AliceChapterOne-EEG.csv"
 ALICE_AUDIO = DATA / "alice/deepblue/audio/DownTheRabbitHoleFinal_SoundFile12.wav"
 ALICE_TEXT = DATA / "alice/segment12.txt"
+
+
+def missing(reason):
+    """In CI nothing may be missing."""
+    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+def require_program(name):
+    search = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+    return shutil.which(name, path=search) or missing(f"{name} is not installed.")
 
 
 def command(*arguments):

@@ -24,7 +24,7 @@ def error_against_mne(out, raw):
             events = [[int(sample) + raw.first_samp, 0, 1] for sample in used["sample"]]
             epochs = mne.Epochs(raw, events, 1, -0.3, 1, (-0.1, 0), beta.ch_names, preload=True)
             assert len(epochs) == len(used) == beta.nave
-            design = used[[c for c in CONTROLS if c in used] + [target]]
+            design = used[[c for c in CONTROLS if c in used and used[c].nunique() > 1] + [target]]
             design = (design - design.mean()).assign(intercept=1)
             fit = mne.stats.linear_regression(epochs, design.to_numpy(), list(design))[target]
             for ours, theirs in ((beta, fit.beta), (stderrs[name], fit.stderr)):

@@ -72,24 +72,31 @@ def test_ctrl_c_drains_the_graph_and_writes_the_record(session):
     assert_gone(children)
 
 
-@pytest.mark.parametrize(
-    ("node", "topic"), [("parser", "metrics"), ("intake", "eeg"), ("replay", "source")]
-)
-def test_a_killed_node_is_named(session, node, topic):
-    run, children, out = session
-    (victim,) = (
-        child
-        for child in children
-        for file in child.open_files()
-        if file.path.endswith(f"{topic}.log") and file.mode != "r"
-    )
-    victim.kill()
+def test_a_node_that_keeps_dying_is_given_up_and_named(session):
+    run, _, out = session
+    seen, nodes = set(), out / "journal/nodes.json"
+    while len(seen) < 10:
+        seen.add(pid := wait_until(lambda: {json.loads(nodes.read_text())["parser"]} - seen).pop())
+        psutil.Process(pid).kill()
     message = run.stderr.read()
-    assert f"The {node} node failed" in message
+    assert "The parser node failed: its process died 10 times in a row" in message
     assert "Traceback" not in message
     assert run.wait() == 1
     assert_nothing_lost(out, "failed")
-    assert_gone(children)
+
+
+def test_a_replay_whose_intake_is_killed_loses_nothing(session, inputs):
+    run, _, out = session
+    psutil.Process(json.loads((out / "journal/nodes.json").read_text())["intake"]).kill()
+    wait_until(lambda: len(list(read_topic(out / "journal", "results"))) > 80)
+    run.terminate()
+    assert run.wait() == 130
+    parsewave("resume", out, "--set", "replay.speed=max")
+    kept, sent = (
+        mne.io.read_raw(path, verbose="error") for path in (out / "eeg_raw.fif", inputs[0])
+    )
+    assert np.array_equal(kept.get_data(), sent.get_data())
+    assert set(read_csv(out / "words.csv").status) == {"used"}
 
 
 def test_nodes_do_not_outlive_the_launcher_and_the_bus_is_on_loopback(session):

@@ -8,7 +8,7 @@ from scipy.io import loadmat, savemat
 
 from parsewave.eeg.channels import directions_of
 from parsewave.io.montage import ALICE_MONTAGE, montage_positions
-from parsewave.io.recording import open_recording
+from parsewave.io.recording_files import open_recording
 from parsewave.io.studies.alice import read_alice_study
 from parsewave.io.word_table import read_words
 from tests.support import ALICE_TABLE, read_csv

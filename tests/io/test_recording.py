@@ -6,7 +6,7 @@ from parsewave.eeg.channels import choose_channels, region_weights
 from parsewave.eeg.settings import EegSettings
 from parsewave.io.markers import Cue, Marker, find_cue
 from parsewave.io.montage import layout_of
-from parsewave.io.recording import open_recording
+from parsewave.io.recording_files import open_recording
 
 MARKERS = [Marker("Stimulus/S  2", 11), Marker("go", 12), Marker("go", 14), Marker("7", 15)]
 
