@@ -43,6 +43,14 @@ class Layout:
     def directions(self) -> np.ndarray:
         return directions_of(self.positions)
 
+    def from_above(self) -> np.ndarray:
+        """(channels, 2) right and front, with the level of the ears at radius 1."""
+        right, front, up = self.directions().T
+        reach = np.arccos(np.clip(up, -1, 1)) / (np.pi / 2)
+        return np.asarray(
+            (np.array([right, front]) * reach / np.maximum(np.hypot(right, front), 1e-9)).T
+        )
+
 
 def fit_sphere(positions: np.ndarray) -> np.ndarray:
     """(3,) centre of the sphere through the known positions; the origin if they lie in a plane."""

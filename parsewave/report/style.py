@@ -12,12 +12,14 @@ import mne
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+from scipy.interpolate import RBFInterpolator
 
 from parsewave.eeg.channels import Layout
-from parsewave.io.montage import info_of
 
 MICROVOLTS = 1e6
 BLUE, ORANGE = "#1f5fa8", "#d9730d"
+_MAP_PIXELS = 64
 
 
 @contextmanager
@@ -46,28 +48,46 @@ def draw_wave(
 
 
 class ScalpMaps:
-    """Draws the channels that have a position of their own."""
+    """Draws the channels that have a position of their own.
+
+    A report has dozens of maps of one cap, so the interpolation is one matrix, made once.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._channels = layout.placed()
         self.possible = len(self._channels) >= 4
-        self._info = info_of(layout.subset(self._channels)) if self.possible else None
+        if self.possible:
+            self._places = layout.from_above()[self._channels]
+            self._radius = 1.05 * max(np.linalg.norm(self._places, axis=1).max(), 1)
+            steps = np.linspace(-self._radius, self._radius, _MAP_PIXELS)
+            pixels = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+            from_channels = RBFInterpolator(
+                self._places, np.eye(len(self._places)), kernel="linear", smoothing=1e-9
+            )
+            self._weights = from_channels(pixels)
 
     def draw(
         self, axes: Axes, volts: np.ndarray, limit: float, mask: np.ndarray | None = None
     ) -> Any:
-        image, _ = mne.viz.plot_topomap(
-            MICROVOLTS * volts[self._channels],
-            self._info,
-            axes=axes,
-            vlim=(-MICROVOLTS * limit, MICROVOLTS * limit),
+        """From above, nose up. `mask` marks channels."""
+        microvolts, edge = MICROVOLTS * self._weights @ volts[self._channels], self._radius
+        image = axes.imshow(
+            microvolts.reshape(_MAP_PIXELS, _MAP_PIXELS),
             cmap="RdBu_r",
-            contours=0,
-            res=48,
-            mask=None if mask is None else mask[self._channels],
-            mask_params={"markersize": 2.5, "markerfacecolor": "k", "markeredgewidth": 0},
-            show=False,
+            vmin=-MICROVOLTS * limit,
+            vmax=MICROVOLTS * limit,
+            origin="lower",
+            extent=(-edge, edge, -edge, edge),
         )
+        image.set_clip_path(Circle((0, 0), edge, transform=axes.transData))
+        angles = np.linspace(0, 2 * np.pi, 61)
+        nose = np.array([[np.nan, -0.15, 0, 0.15], [np.nan, 0.99, 1.15, 0.99]])
+        axes.plot(*np.hstack([[np.cos(angles), np.sin(angles)], nose]), color="k", linewidth=1)
+        axes.plot(*self._places.T, ".", color="0.2", markersize=1)
+        if mask is not None:
+            axes.plot(*self._places[mask[self._channels]].T, "o", color="k", markersize=2)
+        axes.set(xlim=(-edge, edge), ylim=(-edge, max(edge, 1.17)))
+        axes.set_axis_off()
         return image
 
 

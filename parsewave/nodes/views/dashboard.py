@@ -14,7 +14,7 @@ from parsewave.errors import ParsewaveError
 from parsewave.nodes.messages import EegChunk, Outcome, Plan
 from parsewave.nodes.node import COMMANDS, Input, Port
 from parsewave.nodes.views.plain import as_json, measured_words
-from parsewave.report.dashboard import TRACE_SECONDS, eeg_view, head_view
+from parsewave.report.dashboard import TRACE_SECONDS, eeg_view
 
 _N_WORDS_SHOWN = 40
 _LAST_LOOK_SECONDS = 0.8
@@ -126,7 +126,7 @@ class Dashboard:
             "simulated": plan.simulated,
             "targets": [term.name for term in plan.terms],
             "waves": status["waves"].get(word_class, {}).get(target or plan.terms[0].name),
-            "head": head_view(plan.fitted, list(plan.regions)),
+            "head": {"places": plan.fitted.from_above(), "regions": list(plan.regions)},
             "eeg": None if recent is None else eeg_view(plan.stream, plan.in_volts(recent)),
             "recent": [
                 word | {"number": n, "status": "".join(self._statuses[n : n + 1])}

@@ -11,13 +11,6 @@ TRACE_SECONDS = 5
 _TRACE_POINTS, _MOST_TRACES = 400, 16
 
 
-def head_view(layout: Layout, regions: list[str]) -> dict[str, Any]:
-    """`places` are (channels, 2) right and front, with the ears' level at radius 1."""
-    right, front, up = layout.directions().T
-    reach = np.arccos(np.clip(up, -1, 1)) / (np.pi / 2) / np.maximum(np.hypot(right, front), 1e-9)
-    return {"places": np.column_stack([right * reach, front * reach]), "regions": regions}
-
-
 def eeg_view(layout: Layout, volts: np.ndarray) -> dict[str, Any]:
     """Each EEG channel's amplitude and fault, and some traces, from (samples, channels)."""
     picks = [i for i, kind in enumerate(layout.ch_types) if kind == "eeg"] or slice(None)
