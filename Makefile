@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/parsewave demo $(ARGS)
@@ -9,6 +9,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q parsewave
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

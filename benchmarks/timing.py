@@ -20,13 +20,17 @@ def seconds(work, repeats=1):
 
 
 def timed_command(*arguments):
+    return timed(command(*arguments))
+
+
+def timed(arguments, **options):
     """Seconds, and the peak of the resident memory of all its processes together, in GB."""
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen(command(*arguments)) as run:
+    with subprocess.Popen(arguments, **options) as run:
         while True:
             with suppress(psutil.Error):
                 parent = psutil.Process(run.pid)
                 peak = max(peak, sum(p.memory_info().rss for p in [parent, *parent.children(True)]))
             with suppress(subprocess.TimeoutExpired):
-                assert run.wait(0.1) == 0
+                assert run.wait(0.02 if time.perf_counter() < started + 1 else 0.2) == 0, arguments
                 return time.perf_counter() - started, peak / 1e9
