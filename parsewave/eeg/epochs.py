@@ -10,7 +10,13 @@ from parsewave.eeg.clock import GapPadder, sample_at
 from parsewave.eeg.filtering import ZeroPhaseFilter
 from parsewave.eeg.preparation import Preparation
 from parsewave.eeg.rejection import AmplitudeRule
-from parsewave.eeg.settings import EegSettings, EpochSettings
+from parsewave.eeg.settings import (
+    MAX_VALUES_PER_EPOCH,
+    MAX_VALUES_PER_WORD,
+    EegSettings,
+    EpochSettings,
+)
+from parsewave.errors import InputError
 from parsewave.status import Status
 
 _CLOCK_FIT_SECONDS = 30
@@ -27,6 +33,19 @@ class Epoch(NamedTuple):
     worst_channel: int | None = None
 
 
+def _check_size(n_channels: int, n_times: int, n_taps: int) -> None:
+    if (
+        n_channels * n_times > MAX_VALUES_PER_EPOCH
+        or n_channels * (n_times + n_taps) > MAX_VALUES_PER_WORD
+    ):
+        raise InputError(
+            f"An epoch would be {n_channels} channels by {n_times:,} samples, and its filter "
+            f"{n_taps:,} samples long. The limits are {MAX_VALUES_PER_EPOCH:,} values in an epoch, "
+            f"and {MAX_VALUES_PER_WORD:,} with the filter. Pick fewer channels, shorten the epoch, "
+            "raise eeg.l_freq, or record at a lower rate."
+        )
+
+
 class Epocher:
     """Ask for words in time order with `take`, and `push` EEG whenever it answers None.
 
@@ -41,6 +60,7 @@ class Epocher:
         self._mixes = not np.array_equal(setup.spatial, np.eye(len(setup.picks)))
         self._flat_samples = round(eeg.flat_seconds * setup.sfreq)
         times = window.times(setup.sfreq)
+        _check_size(len(setup.picks), len(times), len(setup.taps))
         self._before = int((times < 0).sum())
         self._after = len(times) - self._before
         self._baseline = window.baseline_slice(setup.sfreq)
@@ -151,7 +171,8 @@ class Epocher:
             delay = self._filter.delay
             low, high = self._stretch(self._cuts, start)
             complete = high if high < self._end or self._closed else high - delay
-            block_stop = max(stop, min(complete, start + _BLOCK_DELAYS * delay))
+            longest = min(_BLOCK_DELAYS * delay, MAX_VALUES_PER_WORD // len(self._data))
+            block_stop = max(stop, min(complete, start + longest))
             low = max(low, start - delay)
             stretch = self._data[:, low - self._first : high - self._first]
             filtered = self._filter.apply(stretch, start - low, block_stop - low)

@@ -10,6 +10,9 @@ from parsewave.settings import OneOrMore, Settings
 
 MAX_CHANNELS = 1024
 MAX_SFREQ = 20_000
+MAX_VALUES_PER_WORD = 50_000_000
+"""Channels times the samples that an epoch and the filter span together."""
+MAX_VALUES_PER_EPOCH = 10_000_000
 
 
 def check_size(source: str, n_channels: int, sfreq: float) -> None:

@@ -19,18 +19,37 @@ from parsewave.io.tables import column_key, read_table
 from parsewave.io.xdf import XdfFile
 
 _STAMP_KEYS = ("timestamps", "timestamp")
+_HEADER_SUFFIXES = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
 
 
 def open_recording(path: Path, streams: StreamSettings | None = None) -> Recording:
     streams = streams or StreamSettings()
-    if (path / "eeg_raw.fif").is_file():
-        path /= "eeg_raw.fif"
-    if is_xdf(path):
+    if is_xdf(path := _file_to_open(path)):
         return open_xdf(path, streams)[0]
     with _reading(path):
         if path.suffix.lower() in (".csv", ".tsv"):
             return _read_stamped_table(path, streams)
         return Recording(_read_raw(path), str(path))
+
+
+def _file_to_open(path: Path) -> Path:
+    """People name a session's folder, or the largest of a recording's files."""
+    if (path / "eeg_raw.fif").is_file():
+        return path / "eeg_raw.fif"
+    if path.is_dir() and not path.suffix:  # EGI's .mff is a folder
+        raise InputError(f"{path} is a folder. Name a recording in it, or give it to `analyze`.")
+    if path.name.lower().endswith(("-ave.fif", "_ave.fif", "-epo.fif", "_epo.fif")):
+        raise InputError(
+            f"{path} holds averages or epochs, and lacks the continuous EEG. "
+            "`parsewave cluster` tests averages."
+        )
+    header = _HEADER_SUFFIXES.get(path.suffix.lower())
+    if header and path.is_file():
+        if (found := path.with_suffix(header)).is_file():
+            return found
+        if not path.with_suffix(".21E").exists():  # Nihon Kohden's signal is an .eeg too
+            raise InputError(f"{path} cannot be read without its header, {found.name}.")
+    return path
 
 
 def is_xdf(path: Path) -> bool:
@@ -55,6 +74,8 @@ def _reading(path: Path) -> Iterator[None]:
         raise
     except Exception as error:  # the libraries fail on a damaged file in any number of ways
         reason = " ".join(str(error).split()) or type(error).__name__
+        if reason.startswith("Unsupported file type"):
+            reason = "it is not BrainVision, EDF, BDF, EEGLAB, FIF, XDF or another format of MNE's."
         raise InputError(f"{path} cannot be read as a continuous recording: {reason}") from None
 
 

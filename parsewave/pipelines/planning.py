@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from parsewave.eeg.channels import find_channels
+from parsewave.eeg.epochs import Epocher
 from parsewave.eeg.preparation import Cleaning
 from parsewave.errors import InputError
 from parsewave.io.markers import Cue
@@ -74,6 +75,7 @@ def plan_session(
         **planned_cleaning(eeg, layout, cleaning, config.eeg, config.regression.regions),
         **fields,
     )
+    Epocher(plan.preparation, config.eeg, config.epochs)  # refuses a size past the limits
     monitor_of(plan)  # refuses a region that the cap or the epoch lacks
     return plan
 
