@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from parsewave.pipelines import analyze, group_tests
+from parsewave.pipelines import analyze
 
 
 def main():
@@ -18,7 +18,7 @@ def main():
         group, *rest = gather(*arguments)
         return replace(group, members=group.members * times), *rest
 
-    analyze.gather, group_tests.GroupTests.findings = gather_many, lambda self: []
+    analyze.gather, analyze.findings_of = gather_many, lambda *_: []
     analyze.analyze(folder / "study", folder / "all", "alice", n_jobs=1)
     print(
         f"{33 * times} listeners: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"

@@ -35,7 +35,7 @@ def train(
     options = {"training.epochs": epochs, "training.seed": seed, "training.device": device}
     settings = load_config(config, assignments or (), options)
 
-    from parsewave.nodes.training import train_model
+    from parsewave.nodes.batch.training import train_model
 
     line = "Epoch {}: perplexity {:.1f} in training, {:.1f} held out; {:.0f} words per CPU-second"
     with progress_bar("Training", settings.training.epochs) as advance:

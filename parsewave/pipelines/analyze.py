@@ -15,12 +15,14 @@ from parsewave.io.session import RESULT_FILES
 from parsewave.io.studies.study import Participant, Study
 from parsewave.io.tables import write_rows
 from parsewave.models.metrics import load_models
-from parsewave.nodes.cache import Stored, file_stamps, key_of
-from parsewave.nodes.group import gather
-from parsewave.nodes.listener import ListenerJob, fit_listener
-from parsewave.nodes.workers import Workers
+from parsewave.nodes.batch.cache import Stored, file_stamps, key_of
+from parsewave.nodes.batch.group import gather
+from parsewave.nodes.batch.listener import ListenerJob, fit_listener
+from parsewave.nodes.batch.workers import Workers
 from parsewave.pipelines.config import Config
-from parsewave.pipelines.group_tests import CLUSTER_COLUMNS, ROI_COLUMNS, GroupTests
+from parsewave.pipelines.group_findings import findings_of
+from parsewave.pipelines.group_stage import GroupStage
+from parsewave.pipelines.group_tests import CLUSTER_COLUMNS, ROI_COLUMNS, run_group_tests
 from parsewave.pipelines.study import measured, read_study, study_config
 from parsewave.pipelines.study_design import StudyDesign, design_study
 from parsewave.report.group import StudySummary, write_group_report
@@ -130,8 +132,9 @@ def run_analysis(
         ]
         group, notes, unlike = gather(fitted, study.stories, list(config.cluster.word_classes))
         missing |= unlike
-        tests = GroupTests(study, design, group, notes, config, out, run_jobs)
-        findings = tests.findings()
+        stage = GroupStage(study, design, group, config, out / ".cache", run_jobs)
+        tests = run_group_tests(stage, [list(note["regions"]) for note in notes.values()])
+        findings = findings_of(stage, tests.tested)
 
     write_rows(out / "clusters.csv", CLUSTER_COLUMNS, tests.clusters)
     write_rows(out / "roi.csv", ROI_COLUMNS, tests.regions)
@@ -146,7 +149,7 @@ def run_analysis(
         effects=tests.effects,
         regions=tests.regions,
         findings=findings,
-        predictors=tests.predictors(),
+        predictors=stage.predictors(),
         n_draws=tests.n_draws,
     )
     write_group_report(summary, out / "report.html")
@@ -171,38 +174,23 @@ def _listener_job(
     stories = {run.story: study.stories[run.story] for run in participant.runs}
     files = {file for run in participant.runs for file in _files_of(run.recording)}
     cluster = config.cluster
-    key = key_of(
-        *(participant, file_stamps(files), [story_keys[name] for name in stories], design.terms),
-        *(
-            design.conditions,
-            config.eeg,
-            config.epochs,
-            config.regression.regions,
-            config.roi.regions,
-        ),
-        *(
-            config.study.save_epochs,
-            cluster.word_classes,
-            cluster.against == "shuffled" and str(cluster.seed),
-        ),
-    )
-    folder = out / participant.name
+    heard = [story_keys[name] for name in stories]
+    settings = [config.eeg, config.epochs, config.regression.regions, config.roi.regions]
+    choices = [config.study.save_epochs, cluster.word_classes, design.terms, design.conditions]
+    seed = cluster.seed if cluster.against == "shuffled" else None
+    key = key_of(participant, file_stamps(files), heard, settings, choices, seed)
     sections = {"language", "parser", "eeg", "epochs", "regression", "study", "cluster", "roi"}
     return ListenerJob(
-        *(
-            participant,
-            stories,
-            design.terms,
-            design.conditions,
-            config.model_dump(mode="json", include=sections),
-        ),
-        *(
-            hashes,
-            design.metric_columns,
-            study.simulated,
-            folder,
-            Stored(folder / _CACHE, key),
-        ),
+        participant=participant,
+        stories=stories,
+        terms=design.terms,
+        conditions=design.conditions,
+        config=config.model_dump(mode="json", include=sections | {"streams"}),
+        model_hashes=hashes,
+        metric_columns=design.metric_columns,
+        simulated=study.simulated,
+        folder=out / participant.name,
+        stored=Stored(out / participant.name / _CACHE, key),
     )
 
 

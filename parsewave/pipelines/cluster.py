@@ -12,7 +12,7 @@ from parsewave.errors import InputError, spelling_hint
 from parsewave.io.files import require_file, require_new
 from parsewave.io.montage import adjacency_of, layout_of
 from parsewave.io.tables import write_rows
-from parsewave.nodes.cluster import describe_clusters, tested_times
+from parsewave.nodes.batch.cluster import describe_clusters, tested_times
 from parsewave.pipelines.config import Config
 from parsewave.report.findings import Finding, finding_figure, mean_wave
 from parsewave.report.style import ScalpMaps, figure_html, figure_style

@@ -23,7 +23,7 @@ from parsewave.io.studies.stories import read_story, without_columns
 from parsewave.io.studies.study import StudySettings
 from parsewave.io.tables import write_table
 from parsewave.io.word_table import word_columns
-from parsewave.nodes.workers import Workers
+from parsewave.nodes.batch.workers import Workers
 from parsewave.pipelines.config import Config, load_config
 from parsewave.pipelines.metrics import measure
 from parsewave.pipelines.study import SIMULATION_FILE

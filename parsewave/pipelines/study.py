@@ -16,7 +16,7 @@ from parsewave.io.studies.records import find_records, read_description, read_re
 from parsewave.io.studies.stories import choose_streams
 from parsewave.io.studies.study import Story, Study
 from parsewave.models.metrics import compute_metrics
-from parsewave.nodes.cache import Stored, key_of
+from parsewave.nodes.batch.cache import Stored, key_of
 from parsewave.pipelines.config import Config, load_config
 from parsewave.speech.words import describe_words, require_classes, with_metrics
 from parsewave.stats.group_settings import STUDY_THRESHOLD

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from parsewave.errors import InputError, spelling_hint
 from parsewave.io.studies.study import Study
-from parsewave.nodes.group import Effect
+from parsewave.nodes.batch.group import Effect
 from parsewave.pipelines.config import Config
 from parsewave.speech.words import describe_words
 from parsewave.stats.design import design_terms, lexical_baseline, model_steps, terms_beyond

@@ -8,7 +8,7 @@ from parsewave import InputError
 from parsewave.models.forest_lstm import Forest, ForestLSTM
 from parsewave.models.store import read_model
 from parsewave.models.training_settings import TrainingSettings
-from parsewave.nodes.training import train_model
+from parsewave.nodes.batch.training import train_model
 from tests.models.toy import treebank_text
 from tests.support import parsewave, read_csv
 

@@ -6,9 +6,9 @@ from parsewave.eeg.settings import EegSettings, EpochSettings
 from parsewave.io.cleaning_file import write_cleanings
 from parsewave.io.run_description import RunSettings
 from parsewave.io.studies.study import Participant, Run, Story
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.overlap import OverlapJob, run_overlap_job
-from parsewave.nodes.run_reader import RunReader
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.overlap import OverlapJob, run_overlap_job
+from parsewave.nodes.batch.run_reader import RunReader
 from parsewave.speech.words import Word
 from parsewave.stats.terms import Term
 

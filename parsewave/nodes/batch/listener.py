@@ -18,8 +18,8 @@ from parsewave.errors import InputError, ParsewaveError
 from parsewave.io.montage import info_of
 from parsewave.io.session import Session, fit_name, word_table, write_results
 from parsewave.io.studies.study import Participant, Run, Story
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.run_reader import RunReader
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.run_reader import RunReader
 from parsewave.report.session import write_report
 from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.speech.words import Word

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from parsewave.errors import InputError
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.group import Effect, Group
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.group import Effect, Group
 from parsewave.stats.draws import over_participants, over_words
 from parsewave.stats.group_settings import ClusterSettings
 from parsewave.stats.verdict import Clusters, Evidence, examine_clusters

@@ -10,8 +10,8 @@ import numpy as np
 from parsewave.eeg.channels import Layout
 from parsewave.errors import InputError
 from parsewave.io.studies.study import Participant, Story
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.listener import SHUFFLED, in_condition
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.listener import SHUFFLED, in_condition
 from parsewave.stats.draws import Cell
 from parsewave.stats.terms import Term
 

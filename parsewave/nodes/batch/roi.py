@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtrc
 
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.cluster import can_be_tested
-from parsewave.nodes.group import Effect, Group, Member
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.cluster import can_be_tested
+from parsewave.nodes.batch.group import Effect, Group, Member
 from parsewave.stats.draws import over_participants, over_words
 from parsewave.stats.group_settings import ClusterSettings
 from parsewave.stats.mixed import RandomIntercepts

@@ -13,9 +13,9 @@ from parsewave.io.audio import AudioFile
 from parsewave.io.cleaning_file import read_cleanings
 from parsewave.io.run import power_of
 from parsewave.io.studies.study import Participant, Run, Story
-from parsewave.nodes.cache import Stored
-from parsewave.nodes.listener import word_test_step
-from parsewave.nodes.run_reader import RunReader
+from parsewave.nodes.batch.cache import Stored
+from parsewave.nodes.batch.listener import word_test_step
+from parsewave.nodes.batch.run_reader import RunReader
 from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.stats.overlap import OverlapModel
 from parsewave.stats.terms import Term

@@ -1,0 +1,1 @@
+"""Nodes that work on whole files: a participant's fit, the group tests, training."""
