@@ -25,7 +25,8 @@ PAUSE_SHARES = (1, 0.75, 0.5)
 
 
 def alice():
-    text = re.sub("[;:]", ".", (DATA / "alice/chapter1.txt").read_text("utf-8"))
+    printed = (DATA / "alice/chapter1.txt").read_text("utf-8")
+    text = re.sub(r"[;:](\W*\w)", lambda clause: "." + clause[1].upper(), printed)
     grid = DATA / "alice/textgrids/DownTheRabbitHoleFinal_exp120_pad_1.TextGrid"
     return words_from_table(read_word_file(grid), "en", split_words(text))
 

@@ -1,16 +1,21 @@
 """The file formats that hold timed words, each turned into a plain table."""
 
 import json
+import re
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from parsewave.errors import InputError
 from parsewave.io.files import read_text, require_file
-from parsewave.io.tables import Table, read_table, table_from_rows
+from parsewave.io.tables import Table, column_key, read_table
 from parsewave.speech.words import Word
 
 WORD_KEYS = ("word", "words", "token", "text", "orthography", "label")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".textgrid", ".json")
-_SILENCES = {"sp", "sil", "<sil>", "<eps>", "{sl}", "<p:>"}
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".textgrid", ".json")
+
+_Timed = tuple[str, object, object]
+"""A word, its onset and its offset."""
 
 
 def read_word_file(path: Path) -> Table:
@@ -20,38 +25,78 @@ def read_word_file(path: Path) -> Table:
         case ".json":
             timed = _whisper_words(path)
         case _:
-            return read_table(path, WORD_KEYS)
-    rows = [["word", "onset", "offset"], *([str(cell) for cell in row] for row in timed)]
-    return table_from_rows(str(path), enumerate(rows), WORD_KEYS)
+            return _without_phones(read_table(path, WORD_KEYS))
+    if timed and median(len(text.split()) for text, _, _ in timed) > 2:
+        raise InputError(f"{path} has times for whole phrases, and each word needs its own.")
+    columns = {
+        name: [" ".join(str(row[index]).split()) for row in timed]
+        for index, name in enumerate(("word", "onset", "offset"))
+    }
+    return Table(str(path), columns, [*range(1, len(timed) + 1)], "word")
 
 
-def _textgrid_words(path: Path) -> list[tuple[str, float, float]]:
+def _without_phones(table: Table) -> Table:
+    """The Montreal Forced Aligner's CSV has rows for words and for phones."""
+    name = table.find(["type", "tier"])
+    if not name or set(table.columns[name]) != {"words", "phones"}:
+        return table
+    return table.only([row for row, kind in enumerate(table.columns[name]) if kind == "words"])
+
+
+def _textgrid_words(path: Path) -> list[_Timed]:
     from praatio import textgrid
     from praatio.utilities.errors import PraatioException
 
     require_file(path)
     try:
         grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
-    except (PraatioException, ValueError, IndexError, AttributeError) as error:
+    except (
+        PraatioException,
+        ValueError,
+        LookupError,
+        AttributeError,
+        TypeError,
+        RecursionError,
+    ) as error:
         raise InputError(f"{path} is not a TextGrid that can be read: {error}") from None
     tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
-    named = [tier for tier in tiers if "word" in tier.name.lower() or "ort" in tier.name.lower()]
-    if len(named or tiers) != 1:
+    # From the surest name to the least. A file with one speaker's tier for each is ambiguous.
+    for pattern in ("^words?$", r"word|(^|_)(w?ort|wrd)", "^(?!.*(phon|syll))"):
+        if found := [tier for tier in tiers if re.search(pattern, column_key(tier.name))]:
+            break
+    if len(found) != 1:
         raise InputError(
             f"{path} needs exactly one interval tier named 'words'. "
             f"It has: {', '.join(tier.name for tier in tiers) or 'none'}."
         )
-    entries = (named or tiers)[0].entries
-    return [(e.label, e.start, e.end) for e in entries if e.label.lower() not in _SILENCES]
+    return [(entry.label, entry.start, entry.end) for entry in found[0].entries]
 
 
-def _whisper_words(path: Path) -> list[tuple[str, float, float]]:
+def _whisper_words(path: Path) -> list[_Timed]:
+    """As OpenAI's program and service, WhisperX and the transformers pipeline write it."""
+    source = read_text(path)
     try:
-        content = json.loads(read_text(path))
-        words = content.get("words") or [w for part in content["segments"] for w in part["words"]]
-        return [(w.get("word") or w["text"], w.get("start", ""), w.get("end", "")) for w in words]
-    except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
+        content = json.loads(source)
+        listed = content.get("words") or content.get("chunks")
+        pieces = list(map(_timed, listed or [w for s in content["segments"] for w in s["words"]]))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: this is not JSON: {error.msg}.") from None
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise InputError(f"{path} is not Whisper JSON with word timestamps.") from None
+    # Where words begin with a space, one that does not is the rest of the last: " well", "-known".
+    is_spaced = 2 * sum(text.startswith(" ") for text, _, _ in pieces) > len(pieces)
+    words = pieces[:1]
+    for text, onset, offset in pieces[1:]:
+        if is_spaced and not text.startswith(" "):
+            before, onset, _ = words.pop()
+            text = before + text
+        words.append((text, onset, offset))
+    return words
+
+
+def _timed(word: dict[str, Any]) -> _Timed:
+    onset, offset = word.get("timestamp") or (word.get("start"), word.get("end"))
+    return str(word["word"] if "word" in word else word["text"]), onset, offset
 
 
 def write_textgrid(path: Path, words: list[Word], duration: float) -> None:

@@ -1,43 +1,40 @@
 """What a word table's columns mean."""
 
 import math
-from contextlib import suppress
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
-from statistics import median
 
 from parsewave.errors import InputError
 from parsewave.io.files import read_text
 from parsewave.io.tables import Table, column_key
-from parsewave.io.word_files import WORD_KEYS, read_word_file
+from parsewave.io.word_files import TABLE_SUFFIXES, WORD_KEYS, read_word_file
+from parsewave.io.word_times import WordTimes
 from parsewave.speech.lexicon import CONTENT, FUNCTION
 from parsewave.speech.text import attach_punctuation, match_to_text, sentence_starts, split_words
 from parsewave.speech.tokens import ENGLISH_CLITICS, is_spoken, normalise
-from parsewave.speech.words import CONTROLS, Word
+from parsewave.speech.words import CONTROLS, LONGEST_UNMARKED_SENTENCE, Word
 
-_ONSET_KEYS = ("onset", "word_onset", "onset_time", "onsets", "start", "start_time", "tmin", "time")
-_OFFSET_KEYS = ("offset", "word_offset", "offset_time", "end", "end_time", "stop", "tmax")
-_TIME_UNITS = {"": 1, "_s": 1, "_sec": 1, "_seconds": 1, "_ms": 1000, "_msec": 1000}
-_CLASS_KEYS = ("word_class", "wordclass", "islexical", "is_lexical", "is_content")
-_CLASSES = {CONTENT: CONTENT, "1": CONTENT, "1.0": CONTENT, "true": CONTENT}
-_CLASSES |= {FUNCTION: FUNCTION, "0": FUNCTION, "0.0": FUNCTION, "false": FUNCTION}
+_SENTENCE_KEYS = ("sentence", "sentence_id", "sentence_number", "sentence_index", "sent_id")
+_CLASS_KEYS = ("word_class", "is_lexical", "is_content")
+_CLASSES = dict.fromkeys([CONTENT, "1", "1.0", "true"], CONTENT)
+_CLASSES |= dict.fromkeys([FUNCTION, "0", "0.0", "false"], FUNCTION)
 _CLASSES |= dict.fromkeys(["", "na", "n/a", "nan"], "")
-_RECORD_KEYS = (
-    "word",
-    "onset",
-    "offset",
-    "segment",
-    "word_class",
-    "sample",
-    "status",
-    "segment_onset",
+_NEVER_PREDICTORS = (
+    "word onset offset segment word_class sample status segment_onset parse_sentence"
+).split()
+# How BIDS and the common aligners mark what is not a word.
+_NOT_WORDS = (
+    "n/a sp sil <sil> <eps> <p:> <s> </s> {sl} {ns} {br} {lg} {cg} {ls} [noise] [*]".split()
 )
 _BARE_CLITICS = {clitic.replace("'", ""): clitic for clitic in ENGLISH_CLITICS}
-_LONGEST_USUAL_GAP_SECONDS = 30
 
 
 def read_script(path: Path) -> list[Word]:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"{path} is a word table, and plain text is needed here.")
     return script_from_text(read_text(path), str(path))
 
 
@@ -45,12 +42,14 @@ def read_transcript(audio: Path, text: Path | None) -> list[Word]:
     if text is None:
         raise InputError(f"Give the transcript of {audio} with --text FILE.")
     script = read_script(text)
-    if not any(word.starts_sentence for word in script[1:]):
-        return [replace(word, starts_sentence=None) for word in script]  # pauses will decide
-    return script
+    if _marks_sentences([word.starts_sentence for word in script]):
+        return script
+    return [replace(word, starts_sentence=None) for word in script]  # pauses will decide
 
 
 def script_from_text(text: str, source: str) -> list[Word]:
+    if text.startswith("{\\rtf") or re.search(r"\d --> \d", text):
+        raise InputError(f"{source} is rich text or subtitles. Save its words as plain text.")
     if not (words := split_words(text)):
         raise InputError(f"{source} has no words in it.")
     return words
@@ -62,49 +61,41 @@ def read_words(path: Path, language: str, text: Path | None = None) -> list[Word
 
 def words_from_table(table: Table, language: str, script: list[Word] | None = None) -> list[Word]:
     """The parser's sentences come from `parse_sentence`, the text, `sentence` or the pauses."""
-    word_column = str(table.find(WORD_KEYS))
-    cells = table.columns[word_column]
-    rows = [row for row, cell in enumerate(cells) if any(map(is_spoken, cell))]
-    # BIDS events mark the rows that are not words with n/a.
-    rows = [row for row in rows if cells[row] != "n/a"]
-    if not rows:
-        raise InputError(f"{table.source} has no words in its {word_column} column.")
-    if broken := [row for row in rows if "\n" in cells[row]]:
-        raise table.fault(broken[0], "a quotation mark before this line was never closed.")
-
-    onset_column, onsets = _times(table, _ONSET_KEYS)
-    offset_column, offsets = _times(table, _OFFSET_KEYS)
+    word_column = _word_column(table)
+    written = [cell for cell in table.columns[word_column] if cell.lower() not in _NOT_WORDS]
+    table = _word_rows(table, word_column)
+    segments = _group_labels(table, ["segment"]) or [""] * len(table.lines)
+    times = WordTimes(table, segments)
     class_column, classes = _word_classes(table)
-    segments = _group_labels(table, "segment", rows) or [""] * len(rows)
-    predictors = _predictors(table, {word_column, onset_column, offset_column, class_column})
+    taken = {word_column, times.onset_column, times.offset_column, class_column}
+    predictors = _predictors(table, taken)
     words = [
         Word(
-            text=cells[row],
-            reading=cells[row],
-            segment=segment,
-            onset=onsets[row],
-            offset=offsets[row],
+            text=text,
+            reading=text,
+            segment=segments[row],
+            onset=times.onsets[row],
+            offset=times.offsets[row],
             word_class=classes[row],
             values={name: column[row] for name, column in predictors.items()},
         )
-        for row, segment in zip(rows, segments, strict=True)
+        for row, text in enumerate(table.columns[word_column])
     ]
-    _check_timing(table, rows, words)
     if language == "en":
         words = _with_clitics_restored(words)
     if script:
         words = match_to_text(words, script, language)
 
-    punctuated = sentence_starts(attach_punctuation([cell for cell in cells if cell != "n/a"]))
-    if labels := _group_labels(table, "parse_sentence", rows):
+    punctuated = sentence_starts(attach_punctuation(written))
+    if labels := _group_labels(table, ["parse_sentence"]):
         starts = _changes(labels)
     elif script:
         return words
-    elif any(punctuated[1:]):
+    elif _marks_sentences(punctuated):
         starts = punctuated
-    elif labels := _group_labels(table, "sentence", rows):
+    elif labels := _group_labels(table, _SENTENCE_KEYS):
         starts = _changes(labels)
-    elif onset_column:
+    elif times.onset_column:
         return words
     else:
         starts = punctuated
@@ -127,11 +118,34 @@ def word_columns(words: list[Word]) -> dict[str, list]:
     return columns
 
 
-def _times(table: Table, keys: tuple[str, ...]) -> tuple[str | None, list[float]]:
-    per_second = {key + suffix: scale for key in keys for suffix, scale in _TIME_UNITS.items()}
-    if not (name := table.find(per_second)):
-        return None, [math.nan] * len(table.lines)
-    return name, [time / per_second[column_key(name)] for time in table.numbers(name)]
+def _marks_sentences(starts: Sequence[bool | None]) -> bool:
+    """A few stray full stops or blank lines in a long text are not its punctuation."""
+    n_sentences = starts.count(True)
+    return n_sentences > 1 and len(starts) < n_sentences * LONGEST_UNMARKED_SENTENCE
+
+
+def _word_column(table: Table) -> str:
+    """A `word` column of numbers counts the words, if another column holds them."""
+    names = [name for key in WORD_KEYS if (name := table.find([key]))]
+    return min(names, key=table.is_numeric)
+
+
+def _word_rows(table: Table, word_column: str) -> Table:
+    """An empty cell of a grouping column continues the group above, as in a spreadsheet."""
+    cells = table.columns[word_column]
+    rows = [row for row, cell in enumerate(cells) if any(map(is_spoken, cell))]
+    if not (rows := [row for row in rows if cells[row].lower() not in _NOT_WORDS]):
+        raise InputError(f"{table.source} has no words in its {word_column} column.")
+    if broken := [row for row in rows if "\n" in cells[row]]:
+        raise table.fault(
+            broken[0], "a word has a line break in it, or a quotation mark above was never closed."
+        )
+    filled = {
+        name: list(accumulate(table.columns[name], lambda above, cell: cell or above))
+        for keys in (["segment"], ["parse_sentence"], _SENTENCE_KEYS)
+        if (name := table.find(keys))
+    }
+    return replace(table, columns=table.columns | filled).only(rows)
 
 
 def _word_classes(table: Table) -> tuple[str | None, list[str]]:
@@ -143,16 +157,12 @@ def _word_classes(table: Table) -> tuple[str | None, list[str]]:
     return name, [_CLASSES[cell.lower()] for cell in table.columns[name]]
 
 
-def _group_labels(table: Table, key: str, rows: list[int]) -> list[str] | None:
-    """A column that groups rows. An empty cell continues the group above, as in a spreadsheet."""
-    name = table.find([key])
+def _group_labels(table: Table, keys: Sequence[str]) -> list[str] | None:
+    """A column that groups rows, in which 1 and 1.0 are one label."""
+    name = table.find(keys)
     if not name or not any(table.columns[name]):
         return None
-    labels = [""]
-    for cell in table.columns[name]:
-        whole, _, decimals = cell.replace(",", ".").partition(".")
-        labels.append(whole if whole.isdigit() and not decimals.strip("0") else cell or labels[-1])
-    return [labels[row + 1] for row in rows]
+    return [re.sub(r"^(\d+)[.,]0*$", r"\1", cell) for cell in table.columns[name]]
 
 
 def _changes(labels: list[str]) -> list[bool]:
@@ -161,48 +171,17 @@ def _changes(labels: list[str]) -> list[bool]:
 
 def _predictors(table: Table, taken: set[str | None]) -> dict[str, list[float]]:
     predictors = {}
-    for name in table.columns:
+    for name, cells in table.columns.items():
         key = column_key(name)
-        if (
-            name in taken
-            or key in (*_RECORD_KEYS, "parse_sentence")
-            or not any(table.columns[name])
-        ):
+        if name in taken or key in (*_NEVER_PREDICTORS, "sentence") or not any(cells):
             continue
-        if key == "sentence" and (labels := _group_labels(table, key, [*range(len(table.lines))])):
-            order = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
-            numbered = all(label.isdecimal() for label in labels)
-            predictors[key] = [float(label if numbered else order[label]) for label in labels]
-        elif key in CONTROLS:
-            predictors[key] = table.numbers(name)
-        else:
-            with suppress(InputError):  # a column of text
-                predictors[name] = table.numbers(name)
+        if key in CONTROLS or table.is_numeric(name):
+            predictors[key if key in CONTROLS else name] = table.numbers(name)
+    if labels := _group_labels(table, _SENTENCE_KEYS):
+        order = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
+        numbered = all(re.fullmatch(r"\d{1,15}", label) for label in labels)
+        predictors["sentence"] = [float(label if numbered else order[label]) for label in labels]
     return predictors
-
-
-def _check_timing(table: Table, rows: list[int], words: list[Word]) -> None:
-    gaps: list[float] = []
-    finished: set[str] = set()
-    for segment, group in groupby(zip(rows, words, strict=True), lambda pair: pair[1].segment):
-        members = list(group)
-        if segment in finished:
-            raise table.fault(members[0][0], f"segment {segment} resumes after another one.")
-        finished.add(segment)
-        timed = [(row, word.onset) for row, word in members if not math.isnan(word.onset)]
-        for (_, before), (row, onset) in pairwise(timed):
-            if onset < before:
-                raise table.fault(
-                    row,
-                    f"onset {onset:g} is before the previous word's, {before:g}. Put the rows in "
-                    "spoken order, or add a segment column if the clock starts again here.",
-                )
-            gaps.append(onset - before)
-    if gaps and median(gaps) > _LONGEST_USUAL_GAP_SECONDS:
-        raise InputError(
-            f"{table.source}: words are typically {median(gaps):g} apart, so the onsets are not "
-            "in seconds. If they are milliseconds, name the column onset_ms."
-        )
 
 
 def _with_clitics_restored(words: list[Word]) -> list[Word]:

@@ -2,19 +2,22 @@
 
 import gzip
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nltk.tree import Tree
 
 from parsewave.errors import InputError
-from parsewave.models.derivation import OPEN, REDUCE, SHIFT, Derivation, Step
+from parsewave.models.derivation import OPEN, REDUCE, SHIFT, Derivation, Step, tokens_of
+from parsewave.models.parser_settings import MAX_SENTENCE_TOKENS, sentence_too_long
 from parsewave.speech.tokens import tokenise
 
 MAX_TREE_DEPTH = 200
 _SUFFIXES = {".ptb", ".mrg", ".tree", ".trees", ".parse", ".psd"}
 _TOP_LABELS = {"", "ROOT", "TOP", "S1", "VROOT"}
 _UNSPOKEN_TAGS = {"-NONE-", "CODE", "ID"}
+_PART = r"[^\s()]+"  # nltk's own pattern lets a backslash token swallow its bracket
 _ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
 
 
@@ -32,6 +35,8 @@ def read_treebank(
         ]
         if not found:
             raise InputError(f"{path} holds no bracketed tree with a word in it.")
+        if len(longest := max(map(tokens_of, found), key=len)) > MAX_SENTENCE_TOKENS:
+            raise InputError(f"{path}: {sentence_too_long(longest)}")
         derivations += found
     return derivations
 
@@ -49,8 +54,8 @@ def _read_trees(path: Path) -> Iterator[Tree]:
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             text = file.read()
-    except (UnicodeDecodeError, gzip.BadGzipFile, EOFError) as error:
-        raise InputError(f"{path} is not a UTF-8 treebank: {error}") from None
+    except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read as a UTF-8 treebank: {error}") from None
 
     def fault(position: int, what: str) -> InputError:
         line = text.count("\n", 0, position) + 1
@@ -66,7 +71,9 @@ def _read_trees(path: Path) -> Iterator[Tree]:
         if depth > MAX_TREE_DEPTH:
             raise fault(start, f"this tree is over {MAX_TREE_DEPTH} deep, or lacks a ')'")
         if depth == 0:
-            yield Tree.fromstring(text[start : bracket.end()])
+            yield Tree.fromstring(
+                text[start : bracket.end()], node_pattern=_PART, leaf_pattern=_PART
+            )
     if depth:
         raise fault(start, "this tree lacks a ')'")
 

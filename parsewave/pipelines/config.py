@@ -1,6 +1,7 @@
 """The config: its keys, and how a file and `--set` options become one."""
 
 import copy
+import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -126,9 +127,10 @@ def _read_file(source: str | Path) -> dict[str, Any]:
             f"The config '{source}' is neither a file nor one of {', '.join(sorted(bundled))}."
             + spelling_hint(str(source), bundled)
         )
+    text = read_text(path)
     try:
-        return dict(_with_paths_from(path.parent, tomllib.loads(read_text(path))))
-    except tomllib.TOMLDecodeError as error:
+        return dict(_with_paths_from(path.parent, tomllib.loads(text)))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
@@ -139,15 +141,15 @@ def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_with_paths_from(folder, item, key) for item in value]
     if isinstance(value, str) and value and key in (*_PATH_KEYS, *_MAYBE_PATH_KEYS):
-        path = folder / Path(value).expanduser()
-        return str(path) if key in _PATH_KEYS or path.exists() else value
+        path = folder / os.path.expanduser(value)
+        return str(path) if key in _PATH_KEYS or os.path.exists(path) else value
     return value
 
 
 def _value_of(text: str) -> object:
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text.removeprefix("[").removesuffix("]")  # a shell has taken the quotes off
 
 

@@ -5,15 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 import soxr
 
+from parsewave.errors import InputError
+
 RATE, FRAME = 16_000, 160  # in Hz and samples
 FRAMES_PER_SECOND = RATE // FRAME
 BLOCK = 10 * FRAME
+_LOWEST_RATE, _HIGHEST_RATE = 1000, 768_000
+
+
+def check_audio_rate(sfreq: float, source: str) -> None:
+    if not _LOWEST_RATE <= sfreq <= _HIGHEST_RATE:
+        raise InputError(
+            f"{source} is sampled at {sfreq:g} Hz, outside {_LOWEST_RATE} to {_HIGHEST_RATE} Hz."
+        )
 
 
 class Blocks:
     """Chunks of any size and rate give the same blocks."""
 
     def __init__(self, sfreq: float) -> None:
+        check_audio_rate(sfreq, "The audio")
         self._resampler = soxr.ResampleStream(sfreq, RATE, 1, dtype="float32")
         self._piece = round(sfreq * BLOCK / RATE)
         self._unread = self._resampled = np.zeros(0, np.float32)

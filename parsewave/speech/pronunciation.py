@@ -12,6 +12,7 @@ Lookup = Callable[[str], str | None]
 _MAX_VARIANTS = 6
 _SHORTEST_BORROWED_WORD = 4
 _LONGEST_SPOKEN_NUMBER = 12
+_LONGEST_INITIALISM = 5
 _SIGNS = {"&": "and", "%": "percent", "$": "dollars", "£": "pounds", "€": "euros"}
 _SOUNDS = dict(
     rule.split("=")
@@ -33,6 +34,8 @@ def pronunciations(word: str, lookup: Lookup) -> list[str]:
     parts = re.findall(r"\d+(?:st|nd|rd|th)|\d+(?:,\d{3})*(?:\.\d+)?|[a-z']+|[$%&]", plain)
     options = [_say(part, lookup) for part in parts]
     variants = [" ".join(phones).strip() for phones in islice(product(*options), _MAX_VARIANTS)]
+    if word.isupper() and plain.isalpha() and len(plain) <= _LONGEST_INITIALISM:
+        variants.append(" ".join(_listed(f"{letter}.", lookup)[0] for letter in plain))
     return [phones or "AH" for phones in variants]
 
 

@@ -5,22 +5,27 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from parsewave.errors import InputError
+from parsewave.speech.lexicon import log_frequency
 from parsewave.speech.tokens import is_spoken, normalise, strip_punctuation, tokenise
 from parsewave.speech.words import Word
 
 _TITLES = frozenset(
     "mr mrs ms dr prof st sr jr mt capt gen col lt sgt rev vs cf fig e.g i.e".split()
 )
-_DOTTED = re.compile(r"(\w\.)+\w|etc|inc|ltd|co|no")
+_DOTTED = re.compile(
+    r"(\w+\.)+\w|etc|inc|ltd|co|no|pp?|vol|ch|approx|jan|feb|aug|sept?|oct|nov|dec"
+)
 _PARAGRAPH = "¶"
+_ESTABLISHED_WORD = 2.5  # in log frequency; compounds run together by mistake are rarer
 _MIN_SHARE_MATCHED = 0.7
 
 
 def split_words(text: str) -> list[Word]:
     """A hyphenated word is one word; dashes and dots between words part them."""
-    text = re.sub(r"(?<=\w)-[ \t]*\n\s*(?=[a-z])", "-", text.replace("\u200b", ""))
-    text = re.sub(r"(--+|[—–…]|\.{3,}|[,;:!?](?=[^\W\d_]))", r"\1 ", text.replace("\xad", ""))
-    text = re.sub(r"(?<=[a-z]{2}\.)(?=[A-Z][a-z])", " ", text)
+    text = re.sub(r"\xad\s*|[\u200b\ufeff]", "", text)
+    text = re.sub(r"\b(\w+)[-‐][ \t\r]*\n\s*(\w+)", _rejoined, text)
+    text = re.sub(r"(--+|[—–―…]|\.{3,}|[,;:!?](?=[\"“”]?[^\W\d_]))", r"\1 ", text)
+    text = re.sub(r"(?<=[A-Za-z][a-z]\.)(?=[\"“”]?[A-Z][a-z])", " ", text)
     written = attach_punctuation(re.sub(r"\n\s*\n", f" {_PARAGRAPH} ", text).split())
     bare = [strip_punctuation(word) for word in written]
     readings = [
@@ -30,6 +35,14 @@ def split_words(text: str) -> list[Word]:
         Word(word, reading, starts_sentence=starts)
         for word, reading, starts in zip(bare, readings, sentence_starts(written), strict=True)
     ]
+
+
+def _rejoined(wrapped: re.Match[str]) -> str:
+    """A hyphen at a line's end stays in "well-known", and goes from "inter-esting"."""
+    left, right = wrapped.groups()
+    whole, *halves = (log_frequency(word, "en") for word in (left + right, left, right))
+    is_one_word = (left + right).isalpha() and whole > min(_ESTABLISHED_WORD, *halves)
+    return left + right if is_one_word else f"{left}-{right}"
 
 
 def attach_punctuation(pieces: list[str]) -> list[str]:
@@ -46,20 +59,26 @@ def attach_punctuation(pieces: list[str]) -> list[str]:
 def sentence_starts(written: list[str]) -> list[bool]:
     """Sentences end at . ! or ?, unless the text goes on as in: "Well!" thought Alice."""
     bare = [strip_punctuation(word) for word in written]
-    is_cased = any(word[:1].isupper() for word in bare)
+    marks = [word.rpartition(letters)[2] for word, letters in zip(written, bare, strict=True)]
+    openers = bare[:1] + [
+        word
+        for before, between, word in zip(bare, marks, bare[1:], strict=False)
+        if between == "."
+        and not (_never_ends_sentence(before) or _DOTTED.fullmatch(before.lower()))
+    ]
+    # In a text that begins its sentences with capitals, a small letter shows that one goes on.
+    is_cased = sum(word[:1].isupper() - word[:1].islower() for word in openers) >= 0
     starts = [True] * len(written)
     for index in range(1, len(written)):
-        before, word = bare[index - 1], bare[index]
-        marks = written[index - 1].rpartition(before)[2]
-        goes_on = is_cased and word[:1].islower()
-        if marks.startswith(".") and _never_ends_sentence(before):
-            starts[index] = _PARAGRAPH in marks
-        elif ".." in marks or (marks.startswith(".") and _DOTTED.fullmatch(before.lower())):
+        before, between, word = bare[index - 1], marks[index - 1], bare[index]
+        if between.startswith(".") and _never_ends_sentence(before):
+            starts[index] = _PARAGRAPH in between
+        elif ".." in between or (between.startswith(".") and _DOTTED.fullmatch(before.lower())):
             starts[index] = word[:1].isupper()
-        elif marks == _PARAGRAPH or re.search("[!?…。！？]", marks):  # the first is a heading
-            starts[index] = not goes_on
         else:
-            starts[index] = "." in marks
+            is_heading = _PARAGRAPH in between and not re.search("[,;:—–-]", between)
+            may_end = is_heading or bool(re.search("[.!?…。！？]", between))
+            starts[index] = may_end and not (is_cased and word[:1].islower())
     return starts
 
 

@@ -14,7 +14,7 @@ _ENGLISH_FUSED = {
     "gotta": ["got", "ta"],
 }
 # 0x1A is what some exports leave in place of a curly apostrophe.
-_PLAIN_MARKS = str.maketrans(dict.fromkeys("’‘ʼ`\x1a", "'") | dict.fromkeys("‐‑", "-"))
+_PLAIN_MARKS = str.maketrans(dict.fromkeys("’‘ʼ`´′\x1a", "'") | dict.fromkeys("‐‑", "-"))
 _SPOKEN_SYMBOLS = "$%&£€"
 _SYMBOL = re.compile(f"([{_SPOKEN_SYMBOLS}])")
 
@@ -32,7 +32,7 @@ def strip_punctuation(word: str) -> str:
 
 def normalise(word: str) -> str:
     """Lower case, plain apostrophes, and no punctuation at the ends but a clitic's apostrophe."""
-    word = unicodedata.normalize("NFKC", word).translate(_PLAIN_MARKS).lower().strip()
+    word = unicodedata.normalize("NFKC", word.translate(_PLAIN_MARKS)).lower().strip()
     return word if word in ENGLISH_CLITICS else strip_punctuation(word)
 
 

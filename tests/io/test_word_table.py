@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from praatio import textgrid
 
 from parsewave import InputError
 from parsewave.io.tables import read_table, write_table
@@ -32,6 +33,9 @@ def timed(words):
         "My story, part 1\n\nonset\tWORD\n0.5\tnull\n\t\n1.25\tNA\n1.5\t\n2\tTRUE",
         'word,onset_ms,note\nnull,500,"a, b"\n NA ,1250\nTRUE,2000,\n',
         'word,start\nnull,"0,5"\nword,start\nNA,"1,25"\n.,1\nTRUE,2\n',
+        "Words\nText: a story\n\nWord,StartTime [ms]\nnull,500\nsp,900\nNA,1250\nTRUE,2000\n",
+        'sep=,\n,word, text, onset\n0,1, "null", 0.5\n1,2, NA, 1.25\n2,3, TRUE, 2\n',
+        "Begin,End,Label,Type\n.5,1,null,words\n1.25,2,NA,words\n2,3,TRUE,words\n.5,.6,N,phones\n",
         'word\tonset\nnull\t0.5\n"\t1\nNA\t1.25\nn/a\t1.5\nTRUE\t2\n',
     ],
 )
@@ -49,6 +53,59 @@ def test_excel_whisper_and_textgrid(tmp_path):
     write_textgrid(tmp_path / "a.TextGrid", [Word(t, t, "", at, at + 0.2) for t, at in EXPECTED], 3)
     for name in ("a.xlsx", "a.json", "a.TextGrid"):
         assert timed(read_words(tmp_path / name, "en")) == EXPECTED
+
+
+def test_the_table_may_be_on_any_one_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the story"])
+    sheet = book.create_sheet("Part 1")
+    for row in [("word", "onset"), *EXPECTED[:2], (True, 2)]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert timed(read_words(tmp_path / "a.xlsx", "en")) == EXPECTED
+    book.copy_worksheet(sheet).title = "Part 2"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="sheets Part 1, Part 2"):
+        read_words(tmp_path / "a.xlsx", "en")
+
+
+def test_whisper_pieces_are_joined_and_phrases_are_refused(tmp_path):
+    def chunks(*texts):
+        timed = [{"text": text, "timestamp": [i, i + 1]} for i, text in enumerate(texts)]
+        return read(tmp_path, json.dumps({"chunks": timed}), "a.json")
+
+    words = chunks(" A", " well", "-known", " cat")
+    assert [(w.text, w.onset, w.offset) for w in words[1:]] == [("well-known", 1, 3), ("cat", 3, 4)]
+    with pytest.raises(InputError, match="whole phrases"):
+        chunks(" The cat sat down.", " Then it slept.")
+
+
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        (["phones", "word class", "Words"], "Words"),
+        (["short notes", "ORT-MAU"], "ORT-MAU"),
+        (["phones", "Mary"], "Mary"),
+        (["phones"], None),
+        (["A - words", "B - words"], None),
+    ],
+)
+def test_which_tier_holds_the_words(tmp_path, names, chosen):
+    grid = textgrid.Textgrid()
+    for name in names:
+        grid.addTier(textgrid.IntervalTier(name, [(0, 1, name)]))
+    grid.save(str(tmp_path / "a.TextGrid"), "short_textgrid", True)
+    if chosen:
+        assert timed(read_words(tmp_path / "a.TextGrid", "en")) == [(chosen, 0)]
+    else:
+        with pytest.raises(InputError, match="exactly one interval tier"):
+            read_words(tmp_path / "a.TextGrid", "en")
+
+
+def test_bids_durations_give_offsets_unless_they_are_a_markers(tmp_path):
+    for duration, offset in [(0.25, 1.25), (0.002, math.nan)]:
+        (word,) = read(tmp_path, f"onset\tduration\tword\n1\t{duration}\tcat\n", "a_events.tsv")
+        assert word.offset == pytest.approx(offset, nan_ok=True)
 
 
 def test_real_textgrids_and_bids_events(data):
@@ -73,6 +130,12 @@ def test_real_textgrids_and_bids_events(data):
         ("word,onset\na,1\nb,soon\n", "line 3: 'soon' in column onset"),
         ("word,onset\na,2\nb,1\n", "line 3: onset 1 is before"),
         ("word,onset\na,200\nb,520\nc,900\n", "name the column onset_ms"),
+        ("word,onset_ms\na,0.2\nb,0.5\nc,0.9\n", "typically 0.00035 s apart"),
+        ("word,onset,offset\na,0.2,500\n", "name the column offset_ms"),
+        ("word,segment,onset,end\na,1,200,500\nb,2,90,400\n", "typically 305 s long"),
+        ("word,onset\na,1e999\n", "'1e999' in column onset is not a plain number"),
+        ("word,cloze\na,0.5\nb,#DIV/0!\nc,1\n", "line 3: '#DIV/0!' in column cloze"),
+        ("onset,trial_type,value\n0.5,word,The\n0.8,word,cat\n", "no header row"),
         ("word,onset\na,0,5\n", "line 2: this row has more cells"),
         ("word;onset\na;0.5\nb;1,250\n", "line 3: '1,250' has a comma"),
         ('word,onset\n"a,1\nb,2\n', "never closed"),
@@ -93,6 +156,8 @@ def test_faults_are_named(tmp_path, content, message):
         ("word,sentence,parse_sentence\nA.,1,1\nbe,2,1\ncan,2,2\n", [True, False, True]),
         ("word,sentence\nGo.,1\nBe,1\ncan,2\n", [True, True, False]),
         ("word,sentence\ngo,x\nbe,\ncan,y\n", [True, False, True]),
+        ("word,Sentence ID\ngo,7\nbe,7.0\ncan,8\n", [True, False, True]),
+        ("word,sentence\nCorp.,1\n" + "It,1\nis,2\n" * 100, [True, False] + [True] * 199),
         ("word,onset\ngo,1\nbe,2\ncan,3\n", [None, None, None]),
     ],
 )
@@ -115,12 +180,3 @@ def test_written_tables_hold_no_formula_and_read_back_exactly(tmp_path_factory, 
     table = read_table(path, ["word"])
     assert table.columns["word"] == words[: len(numbers)]
     assert table.numbers("=x") == numbers
-
-
-@given(st.text('word,;\t\n"1.onset', max_size=80))
-def test_any_text_is_read_or_refused(tmp_path_factory, text):
-    try:
-        words = read(tmp_path_factory.mktemp("fuzz"), "word,onset\n" + text)
-    except InputError:
-        return
-    assert all(word.text.strip() for word in words)

@@ -12,7 +12,7 @@ MESSY = """*x* a header line *x*
 ( (CODE <TURN>))
 ( (S (NP-SBJ-1 (PRP She))
      (VP (VBD tried) (S (NP-SBJ (-NONE- *-1)) (VP=2 (TO to) (VP (VB go)))))
-     (-LRB- -LRB-) (, ,) (SU /)) )
+     (-LRB- -LRB-) (, ,) (SU /) (SYM \\)) )
 (ROOT (NP (JJ Well-known) (NNP Mr.) (POS 's)))(TOP (UH Oh) (INTJ (UH no)))
 (S (NP the cat) sat)
 """

@@ -121,6 +121,7 @@ def test_words_outside_the_dictionary_get_a_pronunciation():
     say = lambda word: pronunciations(word, decoder.lookup_word)  # noqa: E731
     assert say("1865")[0] == "EY T IY N S IH K S T IY F AY V"
     assert say("$5")[0] == "F AY V D AA L ER Z"
+    assert "K Y UW Z IY JH IY" in say("QZG")
     assert say("Café") == say("cafe")
     assert say("waistcoat") == ["W EY S T K OW T"]
     for index, word in enumerate(

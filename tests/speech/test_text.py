@@ -19,6 +19,7 @@ def sentences(words):
     ("word", "tokens"),
     [
         ("Don’t,", ["do", "n't"]),
+        ("it´s", ["it", "'s"]),
         ("CAN'T", ["ca", "n't"]),
         ("cannot", ["can", "not"]),
         ("shouldn't've", ["should", "n't", "'ve"]),
@@ -51,6 +52,15 @@ def test_tokens_follow_the_treebank(word, tokens):
             "The Title | A well-known line wraps here and on",
         ),
         ("no capitals here. are there? none", "no capitals here | are there | none"),
+        ("Then I left. it was late. was it? yes", "Then I left | it was late | was it | yes"),
+        (
+            "A Ph.D. student of Acme Corp. wrote p. 12 on Jan. 5. 20 people read it.",
+            "A Ph.D student of Acme Corp wrote p 12 on Jan 5 | 20 people read it",
+        ),
+        (
+            '"A Title"\r\n\r\nAn inter-\r\nesting Anglo-\nSaxon po\xad\nem said,"Go."Then left.',
+            "A Title | An interesting Anglo-Saxon poem said Go | Then left",
+        ),
         ("Spaced , marks . Next one", "Spaced marks | Next one"),
         ("She said no. He left.", "She said no | He left"),
     ],
