@@ -140,7 +140,7 @@ def _word_rows(table: Table, word_column: str) -> Table:
         raise table.fault(
             broken[0], "a word has a line break in it, or a quotation mark above was never closed."
         )
-    filled = {
+    filled: dict[str, list[str]] = {
         name: list(accumulate(table.columns[name], lambda above, cell: cell or above))
         for keys in (["segment"], ["parse_sentence"], _SENTENCE_KEYS)
         if (name := table.find(keys))
