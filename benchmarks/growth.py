@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+import timeit
 import tracemalloc
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from benchmarks.timing import timed
 from parsewave.io.word_files import write_textgrid
 from parsewave.io.word_table import read_script, read_words
 from parsewave.resources import shipped
@@ -37,10 +39,7 @@ def write_inputs(folder, times):
 
 
 def cost_of_call(work):
-    work()  # imports
-    started = time.process_time()
-    work()
-    seconds = time.process_time() - started
+    seconds = min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
@@ -49,10 +48,9 @@ def cost_of_call(work):
 
 
 def cost_of_command(folder, arguments):
-    run = subprocess.Popen(command(*arguments.split()), cwd=folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(run.pid, 0)
-    assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3
+    before = sum(os.times()[2:4])
+    _, gigabytes = timed(command(*arguments.split()), cwd=folder, stderr=subprocess.DEVNULL)
+    return sum(os.times()[2:4]) - before, 1000 * gigabytes
 
 
 def costs(times):
@@ -63,7 +61,7 @@ def costs(times):
         }
         calls["a.txt"] = partial(read_script, folder / "a.txt")
         calls["a.csv with a.txt"] = partial(read_words, folder / "a.csv", "en", folder / "a.txt")
-        commands = "metrics a.txt --k 50 --jobs 1", "align story.flac --text story.txt"
+        commands = "metrics a.txt --k 10 --jobs 1", "align story.flac --text story.txt"
         return {f"read {name}": cost_of_call(work) for name, work in calls.items()} | {
             line: cost_of_command(folder, f"{line} --out {number}.csv")
             for number, line in enumerate(commands)

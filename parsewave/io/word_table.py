@@ -131,7 +131,6 @@ def _word_column(table: Table) -> str:
 
 
 def _word_rows(table: Table, word_column: str) -> Table:
-    """An empty cell of a grouping column continues the group above, as in a spreadsheet."""
     cells = table.columns[word_column]
     rows = [row for row, cell in enumerate(cells) if any(map(is_spoken, cell))]
     if not (rows := [row for row in rows if cells[row].lower() not in _NOT_WORDS]):
@@ -140,12 +139,17 @@ def _word_rows(table: Table, word_column: str) -> Table:
         raise table.fault(
             broken[0], "a word has a line break in it, or a quotation mark above was never closed."
         )
-    filled: dict[str, list[str]] = {
-        name: list(accumulate(table.columns[name], lambda above, cell: cell or above))
+    filled = {
+        name: _filled_down(table.columns[name])
         for keys in (["segment"], ["parse_sentence"], _SENTENCE_KEYS)
         if (name := table.find(keys))
     }
     return replace(table, columns=table.columns | filled).only(rows)
+
+
+def _filled_down(labels: list[str]) -> list[str]:
+    """An empty cell of a grouping column continues the group above, as in a spreadsheet."""
+    return list(accumulate(labels, lambda above, label: label or above))
 
 
 def _word_classes(table: Table) -> tuple[str | None, list[str]]:
