@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from parsewave.errors import InputError
@@ -149,7 +149,10 @@ def _word_rows(table: Table, word_column: str) -> Table:
 
 def _filled_down(labels: list[str]) -> list[str]:
     """An empty cell of a grouping column continues the group above, as in a spreadsheet."""
-    return list(accumulate(labels, lambda above, label: label or above))
+    filled = labels[:1]
+    for label in labels[1:]:
+        filled.append(label or filled[-1])
+    return filled
 
 
 def _word_classes(table: Table) -> tuple[str | None, list[str]]:

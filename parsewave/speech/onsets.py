@@ -39,6 +39,8 @@ class WordTracker:
                 "Give a word table with onsets in place of the audio."
             )
         self._finder: Aligner | Recogniser
+        if script == []:
+            raise InputError("The script has no words in it.")
         if script is None:
             from parsewave.speech import recogniser  # imports torch
 
