@@ -98,6 +98,12 @@ class GapPadder:
         return float(apart - (len(before) + len(after)) / 2) * self._period
 
 
+def padded_stamps(stamps: np.ndarray, sfreq: float) -> np.ndarray:
+    """A whole recording's, with NaN for each sample that was lost."""
+    padder = GapPadder(sfreq)
+    return np.append(padder.step(np.zeros((len(stamps), 0)), stamps)[1], padder.finish()[1])
+
+
 def sample_at(time: float, stamps: np.ndarray, first_sample: int) -> int:
     """The sample nearest to `time` on the least-squares line through gapless stamps."""
     middle = (len(stamps) - 1) / 2

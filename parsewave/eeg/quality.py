@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from parsewave.eeg.timeline import fit_period, gapless
+from parsewave.eeg.clock import padded_stamps
+from parsewave.eeg.timeline import fit_period
 from parsewave.errors import InputError
 
 RATE_TOLERANCE = 0.03
@@ -77,13 +78,20 @@ def check_amplitude(volts: np.ndarray, ch_names: list[str], guessed: str) -> lis
 
 def measure_timing(stamps: np.ndarray, sfreq: float) -> tuple[float, float]:
     """The true sampling rate between gaps, and the stamps' jitter in seconds."""
-    period, jitter = fit_period(gapless(stamps, 1 / sfreq), 1 / sfreq)
+    return timing_between_gaps(padded_stamps(stamps, sfreq), sfreq)
+
+
+def timing_between_gaps(padded: np.ndarray, sfreq: float) -> tuple[float, float]:
+    stretches = np.split(padded, np.flatnonzero(np.diff(np.isnan(padded))) + 1)
+    period, jitter = fit_period(
+        [part for part in stretches if np.isfinite(part[:1]).any()], 1 / sfreq
+    )
     return 1 / period if period > 0 else np.inf, jitter
 
 
 def check_timing(stamps: np.ndarray, sfreq: float) -> Finding:
-    rate, jitter = measure_timing(stamps, sfreq)
-    lost = 1 - len(stamps) / (1 + rate * max(stamps[-1] - stamps[0], 0))
+    padded = padded_stamps(stamps, sfreq)
+    (rate, jitter), lost = timing_between_gaps(padded, sfreq), 1 - len(stamps) / len(padded)
     text = f"{rate:.2f} Hz measured, {sfreq:g} claimed; jitter {1000 * jitter:.1f} ms"
     if abs(rate / sfreq - 1) > RATE_TOLERANCE:
         advice = "Samples are being lost or, if that rate is the true one, set streams.sfreq"

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parsewave.errors import InputError
 
+JOINS = ("edge", "boundary", "new segment")
+"""How the annotations begin that mark where recordings were joined."""
 _FORCE_MARKER = "marker:"
 
 
@@ -24,6 +26,12 @@ class Cue:
     seconds: float
     marker: str | None = None
     occurrence: int = 1
+
+
+def harmless(marker: Marker) -> Marker:
+    """Another program's marker must not become an annotation by which MNE rejects or cuts."""
+    is_acted_on = marker.name.lower().startswith(("bad", *JOINS))
+    return replace(marker, name=f"marker/{marker.name}") if is_acted_on else marker
 
 
 def marker_code(name: str) -> str:

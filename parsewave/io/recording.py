@@ -6,7 +6,7 @@ import mne
 import numpy as np
 
 from parsewave.eeg.settings import check_size
-from parsewave.io.markers import Marker
+from parsewave.io.markers import JOINS, Marker
 
 CLOCK_START = 1000.0
 """The time of a recording's first sample. LSL takes a stamp of 0 to mean "now"."""
@@ -57,8 +57,7 @@ class Recording:
 
     def edges(self) -> np.ndarray:
         """Where recordings were joined, paused or cut."""
-        joins = ("edge", "boundary", "new segment")
-        return np.sort([m.time for m in self.annotations if m.name.lower().startswith(joins)])
+        return np.sort([m.time for m in self.annotations if m.name.lower().startswith(JOINS)])
 
     def blocks(self, seconds: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """(samples, channels) volts and their (samples,) times. Skipped stretches are left out."""

@@ -7,7 +7,7 @@ import mne
 import numpy as np
 
 from parsewave.eeg.quality import RATE_TOLERANCE, amplitudes, measure_timing, settle_scale
-from parsewave.io.markers import Marker
+from parsewave.io.markers import Marker, harmless
 from parsewave.io.recording import CLOCK_START, RESET, Recording
 from parsewave.io.stream_settings import StreamSettings
 from parsewave.io.streamed_raw import LazyRaw
@@ -36,15 +36,8 @@ class StampedRecording(Recording):
     def add_markers(self, markers: list[Marker], resets: list[float]) -> None:
         self.annotations += [
             replace(marker, time=CLOCK_START + self.seconds_at(marker.time))
-            for marker in [*markers, *(Marker(RESET, time) for time in resets)]
+            for marker in [*map(harmless, markers), *(Marker(RESET, time) for time in resets)]
         ]
-
-    def bad_spans(self) -> np.ndarray:
-        """A marker that begins with "bad" is only a marker."""
-        return np.zeros((0, 2))
-
-    def edges(self) -> np.ndarray:
-        return np.array([marker.time for marker in self.annotations if marker.name == RESET])
 
 
 def recording_of(

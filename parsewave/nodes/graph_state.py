@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+_SWITCHED_OFF_SECONDS = 10
+
 
 @dataclass
 class GraphState:
@@ -28,6 +30,12 @@ class GraphState:
             self.stopping, self.stopped_early = True, command == "stop"
         elif command in ("start", "pause"):
             self.paused = command == "pause"
+
+    def note_progress(self, progress: dict[str, dict[str, Any]]) -> None:
+        self.progress |= progress
+        # The amplifier was switched off before the last word's EEG was all in.
+        if self.of("words", "is_over") and self.of("intake", "silence") > _SWITCHED_OFF_SECONDS:
+            self.obey("finish")
 
     def of(self, node: str, key: str, default: Any = 0) -> Any:
         return self.progress.get(node, {}).get(key, default)

@@ -138,7 +138,7 @@ class Launcher:
                 group.addresses = content
                 self._state.nodes |= {spec.name: "running" for spec in self._unfinished(group)}
             case "progress":
-                self._state.progress |= content
+                self._state.note_progress(content)
             case "command":
                 self._state.obey(content)
             case "done":

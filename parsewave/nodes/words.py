@@ -87,6 +87,7 @@ class Words:
         if live.duration:
             is_over = self._now - first_time >= live.duration
         else:
+            port.progress["is_over"] = self._follower.is_over
             is_over = self._follower.is_over and idle > self._tail
         if is_over and not port.commands:
             port.commands.append("finish")

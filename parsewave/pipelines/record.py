@@ -13,11 +13,11 @@ from typing import Any
 import mne
 import numpy as np
 
-from parsewave.eeg.clock import GapPadder
-from parsewave.eeg.quality import Finding, measure_timing
+from parsewave.eeg.clock import padded_stamps
+from parsewave.eeg.quality import Finding, timing_between_gaps
 from parsewave.eeg.settings import EpochSettings
 from parsewave.errors import ParsewaveError
-from parsewave.io.markers import Marker, list_markers
+from parsewave.io.markers import Marker, harmless, list_markers
 from parsewave.io.montage import info_of
 from parsewave.io.recording import GAP, RESET
 from parsewave.io.session import Course, Session, fit_name, write_results
@@ -25,8 +25,17 @@ from parsewave.io.streamed_raw import write_raw
 from parsewave.nodes.bus import last_message, read_topic
 from parsewave.nodes.clock import SessionClock
 from parsewave.nodes.graph_state import GraphState
-from parsewave.nodes.messages import EegStamps, FinalEvidence, FinalFit, Notice, Plan, Tick
+from parsewave.nodes.messages import (
+    EegStamps,
+    FinalEvidence,
+    FinalFit,
+    Notice,
+    Plan,
+    Tick,
+    WordMarker,
+)
 from parsewave.pipelines.word_rows import word_rows
+from parsewave.speech.marked_words import is_word
 from parsewave.status import Status
 
 
@@ -43,11 +52,17 @@ class _Timing:
                 self.chunk_times.append(event.times)
                 self.markers += [Marker(RESET, time) for time in event.resets]
             elif isinstance(event, Marker):
-                self.markers.append(event)
+                self.markers.append(harmless(event) if plan.is_live else event)
+            elif (
+                isinstance(event, WordMarker)
+                and math.isfinite(event.time)
+                and not is_word(event.text)
+            ):
+                self.markers.append(harmless(Marker(event.text, event.time)))
             elif isinstance(event, Notice):
                 self.notices.append(event)
-        padder, times = GapPadder(plan.stream.sfreq), np.concatenate([[], *self.chunk_times])
-        self.times = np.append(padder.step(np.zeros((len(times), 0)), times)[1], padder.finish()[1])
+        times = np.concatenate([[], *self.chunk_times])
+        self.times = padded_stamps(times, plan.stream.sfreq)
         """(samples of the record,) NaN in gaps."""
         self.first = float(times[0]) if len(times) else math.nan
         lost = np.diff(np.isnan(self.times), prepend=False, append=False)
@@ -98,7 +113,7 @@ def _read_session(journal: Path, plan: Plan, timing: _Timing, state: GraphState)
             f"The marker {', '.join(awaited)} never came. Markers: {list_markers(timing.markers)}."
         )
         notices.append((len(timing.times) / sfreq, text))
-    rate, jitter = measure_timing(timing.times, sfreq)
+    rate, jitter = timing_between_gaps(timing.times, sfreq)
     words_and_metrics = zip(
         read_topic(journal, "words"), read_topic(journal, "metrics"), strict=False
     )
@@ -166,7 +181,7 @@ def _write_eeg(out: Path, plan: Plan, timing: _Timing, session: Session) -> None
     rising, seconds = np.maximum.accumulate(timing.times[is_kept]), np.flatnonzero(is_kept) / sfreq
     places = np.interp([marker.time for marker in timing.markers], rising, seconds)
     notes += [
-        (place, marker.duration, _harmless(marker.name) if plan.is_live else marker.name)
+        (place, marker.duration, marker.name)
         for place, marker in zip(places, timing.markers, strict=True)
     ]
     # The prefix keeps MNE from acting on words such as "bad" and "edge".
@@ -192,9 +207,3 @@ def _write_eeg(out: Path, plan: Plan, timing: _Timing, session: Session) -> None
             part.replace(out / part.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-
-
-def _harmless(marker: str) -> str:
-    """Another program's marker must not become an annotation by which MNE rejects or cuts."""
-    is_acted_on = marker.lower().startswith(("bad", "edge", "boundary", "new segment"))
-    return f"marker/{marker}" if is_acted_on and marker != RESET else marker

@@ -12,7 +12,12 @@ from parsewave.errors import InputError
 from parsewave.io.studies.alice import is_alice, read_alice_study
 from parsewave.io.studies.bids import bids_recordings, read_bids_study
 from parsewave.io.studies.listing import read_listed_study
-from parsewave.io.studies.records import find_records, read_description, read_recorded_study
+from parsewave.io.studies.records import (
+    find_records,
+    is_finished,
+    read_description,
+    read_recorded_study,
+)
 from parsewave.io.studies.stories import choose_streams
 from parsewave.io.studies.study import Story, Study
 from parsewave.models.metrics import compute_metrics
@@ -36,7 +41,7 @@ def study_config(
     """Batch analysis cleans more than a live session can; but records keep their own settings."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    assignments, records = list(assignments), find_records(path)
+    assignments, records = list(assignments), list(filter(is_finished, find_records(path)))
     if records and not source:
         return load_config(None, assignments, options, defaults=_shared_config(records))
     source = source or ("alice" if is_alice(path) else None)

@@ -3,11 +3,17 @@
 from dataclasses import replace
 
 from parsewave.speech.text import sentence_starts
-from parsewave.speech.tokens import is_spoken, normalise, strip_punctuation
+from parsewave.speech.tokens import is_spoken, normalise, strip_punctuation, tokenise
 from parsewave.speech.words import LONGEST_UNMARKED_SENTENCE, Word
 
-_LONGEST_WORD = 100  # characters; anything longer is a message, not a word
+_LONGEST_WORD, _MOST_TOKENS = 100, 8
 _WORDS_PASSED_UNSEEN = 2
+
+
+def is_word(marker: str) -> bool:
+    """Anything longer is a message."""
+    text = strip_punctuation(marker.strip())
+    return len(text) <= _LONGEST_WORD and 0 < len(tokenise(text, "en")) <= _MOST_TOKENS
 
 
 class MarkedWords:
@@ -22,7 +28,7 @@ class MarkedWords:
     def step(self, marker: str) -> tuple[Word, int | None] | None:
         """The word and its place in the script; None if the marker is no word."""
         marker = marker.strip()
-        if not any(map(is_spoken, marker)) or len(marker) > _LONGEST_WORD:
+        if not is_word(marker):
             self._previous += marker[:_LONGEST_WORD] * (not any(map(is_spoken, marker)))
             return None
         text, previous, self._previous = strip_punctuation(marker), self._previous, marker

@@ -39,9 +39,9 @@ def noise(n_samples, seed=0):
     return np.column_stack([eeg, 1 + np.arange(n_samples)]).astype(np.float32)
 
 
-def eeg_outlet(name, sfreq, unit="µV", source_id=""):
+def eeg_outlet(name, sfreq, unit="µV", source_id="", last="counter"):
     info = lsl.StreamInfo(name, "EEG", len(CHANNELS) + 1, sfreq, "float32", source_id or name)
-    info.set_channel_names([*CHANNELS, "counter"])
+    info.set_channel_names([*CHANNELS, last])
     channel = info.desc.child("channels").child("channel")
     for kind, own_unit in [("EEG", unit)] * len(CHANNELS) + [("counter", "")]:
         channel.append_child_value("type", kind)

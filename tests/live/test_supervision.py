@@ -139,13 +139,15 @@ def test_a_stored_record_of_format_1_is_rebuilt_after_a_power_cut(tmp_path):
         file.unlink()
     with (rebuilt.out / "journal/eeg.log").open("ab") as log:
         log.write(bytes(4096))
+    analyze = ["analyze", tmp_path, *sets("cluster.n_permutations=4"), "--out", tmp_path / "b"]
+    assert "rebuilt: Its record is unfinished" in parsewave(*analyze, status=1).stderr
     parsewave("resume", rebuilt.out)
     assert differences(stored.out, rebuilt.out) == (False, 0, 0.0)
     assert (rebuilt.raw.get_data() == stored.raw.get_data()).all()
     assert rebuilt.raw.annotations == stored.raw.annotations
     assert "4096 bytes" in rebuilt.session["notices"][0]["text"]
 
-    parsewave("analyze", tmp_path, *sets("cluster.n_permutations=4"), "--out", tmp_path / "b")
+    parsewave(*analyze)
     again, first = (
         read_evokeds(f / "betas-ave.fif")["size"] for f in (tmp_path / "b/stored", stored.out)
     )

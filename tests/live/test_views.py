@@ -18,7 +18,7 @@ from tests.live import brokers, lab
 from tests.live.browser import chromium, expect
 from tests.support import require_program, sets, wait_until
 
-SCRIPT = "x<script>window.hacked=1</script><img src=x onerror=window.hacked=1>y"
+SCRIPT = "x<img/src/onerror=hacked=1><script>y"
 
 
 def say(outlet, words, every=0.05):

@@ -1,18 +1,23 @@
 """From markers and ticks to words, without any process or stream."""
 
+import math
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from parsewave.io.markers import Cue, Marker
 from parsewave.io.run_description import Segment
+from parsewave.models.metrics import WordMetrics
+from parsewave.models.parser_settings import ParserSettings
 from parsewave.nodes.bus import append_to_topic
 from parsewave.nodes.followers.segments import StartMarkers
 from parsewave.nodes.messages import Tick
 from parsewave.pipelines.word_rows import word_rows
 from parsewave.speech.marked_words import MarkedWords
 from parsewave.speech.text import split_words
-from parsewave.speech.words import Word
+from parsewave.speech.words import Word, WordDescriber
 
 
 def plan_of(markers):
@@ -78,3 +83,11 @@ def test_word_markers_take_their_sentences_from_the_script_or_their_punctuation(
         True,
         False,
     ]
+
+
+@given(st.lists(st.text(max_size=12), max_size=6))
+def test_no_marker_can_stop_the_parser(markers):
+    reader, describer = MarkedWords([]), WordDescriber("en")
+    metrics = WordMetrics(ParserSettings(models="lstm"), "en")
+    for word, _ in filter(None, map(reader.step, [*markers, "½", "a-" * 40, "<b>", "'", "ǅ"])):
+        assert math.isfinite(metrics.step(describer.step(word, None))["lstm_surprisal"])

@@ -21,11 +21,11 @@ from parsewave.status import Status
 
 def find_records(folder: Path) -> list[Path]:
     candidates = [folder, *sorted(folder.glob("*"))]
-    return [
-        path
-        for path in candidates
-        if (path / "session.json").is_file() and (path / "journal").is_dir()
-    ]
+    return [path for path in candidates if (path / "journal").is_dir()]
+
+
+def is_finished(record: Path) -> bool:
+    return (record / "session.json").is_file() and (record / "eeg_raw.fif").is_file()
 
 
 def read_description(record: Path) -> dict[str, Any]:
@@ -43,6 +43,9 @@ def read_recorded_study(folder: Path, eeg_settings: dict[str, Any], language: st
     study = Study()
     for record in sorted(find_records(folder), key=lambda path: -_size(path / "words.csv")):
         participant = study.participant(record.resolve().name)
+        if not is_finished(record):
+            participant.problem = f"Its record is unfinished. Run `parsewave resume {record}`."
+            continue
         try:
             description, table = (
                 read_description(record),

@@ -15,7 +15,7 @@ from parsewave.nodes.messages import AudioChunk, ClockOffset, EegChunk, RawMarke
 from parsewave.nodes.sources.desk import Desk
 from parsewave.speech.stream_times import marked_samples
 
-BUFFER_SECONDS = 60
+BUFFER_SECONDS = 360
 """What an outlet or inlet holds before it drops samples in silence."""
 
 _MARKER_BUFFER = 1000  # liblsl counts these in hundreds
@@ -38,6 +38,7 @@ class Inlet:
         n_tries = 0
         while not desk.closed.is_set():
             if joined := self._join(desk, n_tries):
+                self._kept_open = joined  # closing it makes liblsl log an error
                 if desk.lost.pop(self._role, None):
                     desk.notice(f"The stream '{self._wanted}' is back.")
                 with suppress(RuntimeError):  # mne-lsl's LostError
