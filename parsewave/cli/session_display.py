@@ -72,14 +72,7 @@ class _Display:
         for finding in (Finding(**each) for each in findings):
             if self._is_news(finding):
                 show_finding(finding)
-        if (
-            findings
-            and self._plan.is_live
-            and not state.stopping
-            and "calibration" not in state.failures
-            and all(f["level"] != "failed" for f in findings)
-            and self._is_news("ready")
-        ):
+        if state.of("calibration", "is_ready") and not state.stopping and self._is_news("ready"):
             then = "Press Start on the dashboard." if state.paused else "The story can begin."
             console.print(f"Ready, and recording. {then}", style="bold green")
         for number, text in state.of("clock", "notices", []):

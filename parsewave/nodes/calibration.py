@@ -40,6 +40,7 @@ class Calibration:
             ):
                 raise SessionCannotGoOn(" ".join(f"{f.subject}: {f.text}." for f in failed))
             output.publish(plan)
+            port.progress["is_ready"] = True
         if seconds := opening_seconds(plan.config, plan.is_live):
             port.progress["fitting"] = True
             if opening := await self._opening(port.inputs["eeg"], seconds):

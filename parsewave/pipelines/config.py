@@ -28,6 +28,7 @@ NODE_NAMES = (
     *("replay", "intake", "clock", "words", "parser", "calibration", "regression"),
     *("dashboard", "mqtt", "outlet"),
 )
+MOVABLE_NODES = ("parser", "regression")
 _BATCH_SECTIONS = ("stories", "study", "cluster", "overlap", "simulation", "training")
 _PATH_KEYS = ("words", "text", "audio", "recording", "keys", "ca_file", "cert_file", "key_file")
 _SECTIONS_WITHOUT_PATHS = ("regions", "streams", "nodes")
@@ -76,7 +77,7 @@ class Config(Settings):
         for name in self.nodes:
             if name in NODE_NAMES or not name.isidentifier():
                 raise ValueError(f"nodes.{name} needs a name of its own, in letters, digits and _")
-        if fixed := set(self.remote.nodes) - {"parser", "regression", *self.nodes}:
+        if fixed := set(self.remote.nodes) - {*MOVABLE_NODES, *self.nodes}:
             raise ValueError(
                 f"remote.nodes can move parser, regression or your own, not {min(fixed)}"
             )

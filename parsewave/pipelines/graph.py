@@ -1,50 +1,53 @@
 """The live graph: which nodes a session has, and which of them share a process."""
 
 from parsewave.errors import InputError, spelling_hint
-from parsewave.nodes.live_settings import opening_seconds
 from parsewave.nodes.messages import Plan
 from parsewave.nodes.node import NodeSpec
+from parsewave.pipelines.config import MOVABLE_NODES
 
-MOVABLE = {
-    "parser": "parsewave.nodes.parser:Parser",
-    "regression": "parsewave.nodes.regression:Regression",
-}
-"""The built-in nodes that a second machine can run."""
-_STAND_IN = "parsewave.nodes.remote.stand_in:StandIn"
+_BUILT_IN = [
+    NodeSpec("intake", "intake:Intake", ["calibration"], ["eeg", "arrivals"], "source"),
+    NodeSpec("clock", "clock:Clock", ["arrivals"], ["events"]),
+    NodeSpec("words", "words:Words", ["events"], ["words"]),
+    NodeSpec("parser", "parser:Parser", ["words"], ["metrics", "parses"]),
+    NodeSpec("calibration", "calibration:Calibration", ["eeg"], ["calibration"]),
+    NodeSpec(
+        "regression",
+        "regression:Regression",
+        ["words", "metrics", "eeg", "events", "calibration"],
+        ["results"],
+    ),
+    NodeSpec(
+        "dashboard",
+        "views.dashboard:Dashboard",
+        ["words", "metrics", "parses", "eeg", "results", "calibration"],
+        [],
+        "view",
+    ),
+    NodeSpec("mqtt", "views.mqtt:Mqtt", ["words", "metrics", "results"], [], "view"),
+    NodeSpec("outlet", "views.outlet:Outlet", ["words", "metrics"], [], "view"),
+]
+_PACKAGE = "parsewave.nodes."
+_STAND_IN = _PACKAGE + "remote.stand_in:StandIn"
 _SHARING = [["clock", "words"], ["dashboard", "mqtt"]]
+MOVABLE = {s.name: _PACKAGE + s.factory for s in _BUILT_IN if s.name in MOVABLE_NODES}
 
 
 def nodes_of(plan: Plan) -> list[NodeSpec]:
-    config, live = plan.config, plan.is_live
-    calibration = ["calibration"] * (live or bool(opening_seconds(config, live)))
-    measured = ["words", "metrics"]
-    outlet = live if config["outlet"]["enabled"] is None else config["outlet"]["enabled"]
-    built_in = [
-        ("intake", calibration * (live and config["live"]["play"]), ["eeg", "arrivals"], "source"),
-        ("clock", ["arrivals"], ["events"], "analysis"),
-        ("words", ["events"], ["words"], "analysis"),
-        ("parser", ["words"], ["metrics", "parses"], "analysis"),
-        ("calibration", ["eeg"], calibration, "analysis" * bool(calibration)),
-        ("regression", [*measured, "eeg", "events", *calibration], ["results"], "analysis"),
-        (
-            "dashboard",
-            [*measured, "eeg", "parses", "results", *calibration],
-            [],
-            "view" * bool(plan.dashboard_url),
-        ),
-        ("mqtt", [*measured, "results"], [], "view" * bool(config["mqtt"]["host"])),
-        ("outlet", measured, [], "view" * outlet),
-    ]
+    config, outlet = plan.config, plan.config["outlet"]["enabled"]
+    is_wanted = {
+        "calibration": plan.is_live or not plan.is_settled,
+        "dashboard": plan.dashboard_url,
+        "mqtt": config["mqtt"]["host"],
+        "outlet": plan.is_live if outlet is None else outlet,
+    }
     specs = [
-        NodeSpec(
-            name,
-            f"parsewave.nodes.{'views.' * (role == 'view')}{name}:{name.title()}",
-            inputs,
-            outputs,
-            role,
+        spec._replace(
+            factory=_PACKAGE + spec.factory,
+            inputs=[topic for topic in spec.inputs if is_wanted.get(topic, True)],
         )
-        for name, inputs, outputs, role in built_in
-        if role
+        for spec in _BUILT_IN
+        if is_wanted.get(spec.name, True)
     ]
     specs += [NodeSpec(name, **own) for name, own in config["nodes"].items()]
     _check_topics(specs)
@@ -54,9 +57,8 @@ def nodes_of(plan: Plan) -> list[NodeSpec]:
 
 def processes_of(specs: list[NodeSpec], config: dict) -> list[list[NodeSpec]]:
     """A stand-in has a process to itself, since it starts over by leaving it."""
-    groups = [[name for name in group if name != "replay"] for group in config["processes"]]
-    named = {name for group in groups for name in group}
-    groups += [group for group in _SHARING if not named & set(group)]
+    named = {name for group in config["processes"] for name in group}
+    groups = config["processes"] + [group for group in _SHARING if not named & set(group)]
     groups = [[name for name in group if name not in config["remote"]["nodes"]] for group in groups]
     groups += [[spec.name] for spec in specs if not any(spec.name in group for group in groups)]
     filled = ([spec for spec in specs if spec.name in group] for group in groups)

@@ -20,7 +20,7 @@ from parsewave.errors import ParsewaveError
 from parsewave.io.markers import Marker, harmless, list_markers
 from parsewave.io.montage import info_of
 from parsewave.io.recording import GAP, RESET
-from parsewave.io.session import Course, Session, fit_name, write_results
+from parsewave.io.session import RESULT_FILES, Course, Session, fit_name, write_results
 from parsewave.io.streamed_raw import write_raw
 from parsewave.nodes.bus import last_message, read_topic
 from parsewave.nodes.clock import SessionClock
@@ -76,6 +76,11 @@ class _Timing:
         yield from clock.finish()
 
 
+def earlier_runs(journal: Path) -> list[Path]:
+    """A folder for each resumption, with what had been computed before it."""
+    return sorted(journal.glob("before-resume-*"))
+
+
 def write_record(out: Path, state: GraphState) -> Session:
     journal = out / "journal"
     plan: Plan = last_message(journal, "plan")
@@ -83,6 +88,9 @@ def write_record(out: Path, state: GraphState) -> Session:
         plan = settled[-1]
     timing = _Timing(journal, plan)
     session = _read_session(journal, plan, timing, state)
+    for name in RESULT_FILES:  # of the run before a resumption
+        if (out / name).exists():
+            (out / name).replace(earlier_runs(journal)[-1] / name)
     try:
         write_results(session, out)
         _write_eeg(out, plan, timing, session)

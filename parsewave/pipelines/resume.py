@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,11 +133,11 @@ def _why_not(plan: Plan, tally: Tally, ending: SourceEnded | None, is_same_boot:
 
 def _set_aside_results(journal: Path) -> None:
     """They are computed afresh from what arrived, since they may have ended early."""
-    earlier = next(path for n in count(1) if not (path := journal / f"before-resume-{n}").exists())
-    earlier.mkdir()
+    earlier = journal / time.strftime("before-resume-%Y%m%d-%H%M%S", time.gmtime())
+    earlier.mkdir(exist_ok=True)
     for path in journal.glob("*.log"):
         if path.stem not in _RAW_TOPICS:
-            path.rename(earlier / path.name)
+            path.replace(earlier / path.name)
 
 
 def _add_arrivals(journal: Path) -> None:
