@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pybv
 from scipy.io import loadmat
 
 from parsewave.eeg import simulation
@@ -21,8 +20,7 @@ from parsewave.io.run import share_one_clock
 from parsewave.io.studies import alice
 from parsewave.io.studies.stories import read_story, without_columns
 from parsewave.io.studies.study import StudySettings
-from parsewave.io.tables import write_table
-from parsewave.io.word_table import word_columns
+from parsewave.io.studies.writing import write_alice_listener, write_bids_listener, write_bids_root
 from parsewave.nodes.batch.workers import Workers
 from parsewave.pipelines.config import Config, load_config
 from parsewave.pipelines.metrics import measure
@@ -43,6 +41,8 @@ class _Job:
     name: str
     number: int
     words: list[Word]
+    metrics: tuple[str, ...]
+    """The words' columns that the study's files leave for `analyze` to compute."""
     starts: dict[str, float]
     """When each segment's sound begins, in seconds from the first sample."""
     settings: SimulationSettings
@@ -65,7 +65,7 @@ def simulate_study(
         listeners = _alice_listeners(run.words.parent, given, settings.participants, config.study)
     else:
         given = read_story(
-            run if run.words or run.audio or run.segments else load_config("demo").run,
+            run if run.names_files else load_config("demo").run,
             config.language,
         ).words
         given = [word for word in given if not math.isnan(word.onset)]
@@ -90,28 +90,12 @@ def simulate_study(
             if source:
                 shutil.copyfile(source, out / name)
     else:
-        description = {"Name": "Simulated listening study", "BIDSVersion": "1.9.0"}
-        (out / "dataset_description.json").write_text(json.dumps(description), "utf-8")
-        write_table(out / "participants.tsv", {"participant_id": list(listeners)}, "\t")
+        write_bids_root(out, list(listeners))
     metrics = tuple(
         name for name in words[0].values if name not in (*given[0].values, "parse_sentence")
     )
-    for name, starts in listeners.items() if layout == "bids" else ():
-        placed = [
-            replace(w, onset=starts[w.segment] + w.onset, offset=math.nan)
-            for w in without_columns(words, metrics)
-        ]
-        columns = word_columns(placed)
-        events = {
-            "onset": columns.pop("onset"),
-            "duration": [0] * len(placed),
-            "trial_type": ["word"] * len(placed),
-        }
-        write_table(
-            out / name / "eeg" / f"{name}_task-listening_events.tsv", events | columns, "\t"
-        )
     jobs = [
-        _Job(name, n, words, listeners[name], settings, layout == "alice", out.resolve())
+        _Job(name, n, words, metrics, listeners[name], settings, layout == "alice", out.resolve())
         for n, name in enumerate(listeners)
     ]
     yield from Workers(n_jobs).map(_write_listener, jobs)
@@ -153,37 +137,14 @@ def _write_listener(job: _Job) -> str:
         _BY_THE_EYE, np.linalg.norm(_BY_THE_EYE)
     )
     data = _listener_eeg(job, np.vstack([scalp, eye]), sfreq)
-    names, markers = [*names, "VEOG"], None
-    if job.is_alice:  # recorded against channel 29, which is not stored
-        data = np.delete(data - data[names.index("29")], names.index("29"), axis=0)
-        names.remove("29")
-        markers = np.array(
-            [
-                (round((at - alice.DELAYS[int(n) - 1]) * sfreq), int(n))
-                for n, at in job.starts.items()
-            ]
-        )
-    folder = job.out if job.is_alice else job.out / job.name / "eeg"
-    stem = job.name if job.is_alice else f"{job.name}_task-listening_eeg"
-    pybv.write_brainvision(
-        data=data,
-        sfreq=sfreq,
-        ch_names=names,
-        fname_base=stem,
-        folder_out=folder,
-        events=markers,
-        unit="µV",
-    )
-    if not job.is_alice:
-        sidecar = {"TaskName": "listening", "SamplingFrequency": sfreq, "PowerLineFrequency": 60}
-        sidecar |= {"EEGReference": "n/a", "SoftwareFilters": "n/a"}
-        (folder / f"{stem}.json").write_text(json.dumps(sidecar), "utf-8")
-        channels = {
-            "name": names,
-            "type": ["EEG"] * (len(names) - 1) + ["VEOG"],
-            "units": ["µV"] * len(names),
-        }
-        write_table(folder / f"{stem.removesuffix('eeg')}channels.tsv", channels, "\t")
+    if job.is_alice:
+        write_alice_listener(job.out, job.name, data, names, job.starts)
+    else:
+        placed = [
+            replace(word, onset=job.starts[word.segment] + word.onset, offset=math.nan)
+            for word in without_columns(job.words, job.metrics)
+        ]
+        write_bids_listener(job.out, job.name, data, names, sfreq, placed)
     return job.name
 
 
