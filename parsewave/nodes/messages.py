@@ -196,7 +196,7 @@ class HeardWord:
     """Its hearing is a fresh start of the one before, whose words no longer count."""
     paused: bool = False
     arrived: float = math.nan
-    """Of the marker or audio that made it known."""
+    """Of its marker, if it came as one."""
 
 
 @dataclass(frozen=True)

@@ -172,3 +172,20 @@ def test_the_sounds_delay_is_measured_from_its_channel(tmp_path, sfreq, wired):
             "go",
         )
         assert done.stdout.startswith("run.delay = 0.07")
+
+
+def test_markers_that_claim_a_rate_keep_their_times_and_unlabelled_channels_are_eeg(tmp_path):
+    codes = {"name": "codes", "type": "Markers", "rate": 10_000, "stamps": [51.001, 51.5, 57.25]}
+    words = codes | {"name": "text", "samples": ["go", "BAD trial", "go"]}
+    codes["samples"] = np.array([[7], [0], [9]], np.int32)
+    path = write_xdf(tmp_path / "a.xdf", [eeg_stream(type="signal"), codes, words])
+    for chosen, expected in [
+        ("", {"go": 7.25, "marker/BAD trial": 1.5}),
+        ("codes", {"7": 1.001, "9": 7.25}),
+    ]:
+        recording = open_recording(path, StreamSettings(eeg="amp", markers=chosen))
+        assert {m.name: m.time - CLOCK_START for m in recording.markers()} == pytest.approx(
+            expected
+        )
+    assert set(recording.raw.get_channel_types()) == {"eeg"}
+    assert len(recording.bad_spans()) == 0

@@ -9,6 +9,9 @@ from parsewave.io.montage import info_of, layout_of
 from parsewave.io.recording import Recording
 from parsewave.io.studies.stories import read_lab_ica
 from parsewave.nodes.cleaning import find_cleaning
+from parsewave.pipelines.config import load_config
+from parsewave.pipelines.planning import plan_replay
+from parsewave.resources import shipped
 
 
 def clean(raw, lab_ica=None, **settings):
@@ -108,3 +111,17 @@ def test_a_labs_own_ica_is_applied_as_mne_applies_it(quiet, tmp_path):
     first, second, _ = clean(quiet, lab_ica, ocular="ica", reference="average")[1].matrices.values()
     difference = second @ first @ quiet.get_data() - expected
     assert np.ptp(difference, axis=1).max() < 1e-11  # MNE puts each channel's mean back
+
+
+def test_a_calibration_recording_gives_the_ica_whatever_its_channels_order(data, tmp_path):
+    earlier, later = (data / f"eeg/eegmmidb/S001R0{number}.edf" for number in (3, 4))
+    raw = mne.io.read_raw(earlier, preload=True, verbose="error")
+    raw.reorder_channels(raw.ch_names[::-1]).save(
+        tmp_path / "c_raw.fif", fmt="double", verbose="error"
+    )
+    options = {"run.words": shipped("replay_data") / "story_words.csv", "eeg.ocular": "ica"}
+    own = plan_replay(earlier, load_config(None, ["parser.models=[]"], options))
+    options["calibration.recording"] = tmp_path / "c_raw.fif"
+    borrowed = plan_replay(later, load_config(None, ["parser.models=[]"], options))
+    assert borrowed.cleaning.n_components >= 1
+    np.testing.assert_allclose(borrowed.preparation.spatial, own.preparation.spatial, atol=1e-6)

@@ -51,11 +51,11 @@ class Speech(Follower):
     def step(self, event: Any) -> Iterator[HeardWord]:
         if isinstance(event, AudioChunk):
             self._times.step(len(event.data), event.marked, event.stamps)
-            yield from self._heard(self._tracker.step(event.data), event.arrived)
+            yield from self._heard(self._tracker.step(event.data))
         elif isinstance(event, SourceEnded):
-            yield from self._heard(self._tracker.finish(), math.nan)
+            yield from self._heard(self._tracker.finish())
 
-    def _heard(self, words: list[Word], arrived: float) -> Iterator[HeardWord]:
+    def _heard(self, words: list[Word]) -> Iterator[HeardWord]:
         for is_unheard, group in groupby(words, lambda word: math.isnan(word.onset)):
             stretch, first = list(group), self._place
             self._place += len(stretch)
@@ -69,5 +69,5 @@ class Speech(Follower):
                 if self._starts_anew:
                     word, self._starts_anew = replace(word, starts_sentence=True), False
                 time = self._times.time_at(word.onset) + self._delay
-                yield HeardWord(word, time, True, place if self._n_words else None, arrived=arrived)
+                yield HeardWord(word, time, True, place if self._n_words else None)
             self.awaited, self.is_over = "", self._place == self._n_words
