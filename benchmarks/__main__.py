@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-HELPERS = {"__init__", "__main__", "timing"}
+HELPERS = {"__init__", "__main__", "parsec_recognised", "parsec_tagger", "timing"}
 
 
 def main():

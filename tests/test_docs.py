@@ -26,7 +26,7 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page}: {target}"
 
 
-@pytest.mark.parametrize("page", ["models.md", "statistics.md"])
+@pytest.mark.parametrize("page", ["models.md", "parsec.md", "statistics.md"])
 def test_python_examples_run(page, capsys):
     for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S):
         exec(code, {})

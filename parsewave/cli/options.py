@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 ConfigName = Annotated[
     str | None, Option("--config", metavar="FILE", help="A TOML file, or a bundled config's name.")
@@ -19,6 +19,9 @@ Transcript = Annotated[Path | None, Option(metavar="FILE", help="The text that w
 Model = Annotated[str, Option(metavar="NAME", help="A bundled model, or a model's folder.")]
 Beams = Annotated[
     list[int] | None, Option("--k", metavar="K", help="Action beam. Repeatable.  [default: 200]")
+]
+Treebanks = Annotated[
+    list[Path], Argument(help="Penn-style files or folders of them; for PARSEC, example parses.")
 ]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes.  [default: by the work]")]
 WordTable = Annotated[Path | None, Option(metavar="TABLE", help="Words with their onsets.")]

@@ -12,7 +12,7 @@ from parsewave.models.derivation import OPEN, SHIFT, Derivation, Step, bracketed
 from parsewave.models.parser_settings import MAX_SENTENCE_TOKENS, checked_beams, sentence_too_long
 from parsewave.models.search import BeamSearch
 from parsewave.models.stacks import PackedNetwork
-from parsewave.models.store import StoredModel, find_model, model_hash, read_model
+from parsewave.models.store import StoredModel, find_model, is_parsec, model_hash, read_model
 from parsewave.speech.tokens import tokenise
 
 if TYPE_CHECKING:
@@ -46,6 +46,10 @@ def load_model(name: str | Path = "rnng") -> LanguageModel:
         from parsewave.models.hugging_face import load_causal_model
 
         return load_causal_model(str(name).removeprefix(HUGGING_FACE))
+    if is_parsec(name):
+        from parsewave.models.parsec.model import load_parsec
+
+        return load_parsec(name)
     return load_trained_model(name)
 
 

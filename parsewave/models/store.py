@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from parsewave.models.architecture import Architecture
 from parsewave.models.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
+PARSEC = "parsec"
 BUNDLED = Path(__file__).parent / "bundled"
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
 
@@ -28,16 +31,20 @@ class StoredModel:
 
 
 def save_model(folder: Path, model: StoredModel, training: dict[str, Any]) -> None:
-    """Weights are stored in half precision. The description comes last: it marks a whole model."""
-    halves = {name: weight.astype(np.float16) for name, weight in model.weights.items()}
-    (folder / _WEIGHTS).write_bytes(safetensors.numpy.save(halves))
     description = {
-        "format": FORMAT_VERSION,
         "architecture": asdict(model.shape),
         "training": training,
         "vocabulary": asdict(model.vocabulary),
     }
-    (folder / _DESCRIPTION).write_text(json.dumps(description, ensure_ascii=False), "utf-8")
+    write_model(folder, description, model.weights)
+
+
+def write_model(folder: Path, description: dict[str, Any], weights: dict[str, np.ndarray]) -> None:
+    """Weights are stored in half precision. The description comes last: it marks a whole model."""
+    halves = {name: weight.astype(np.float16, order="C") for name, weight in weights.items()}
+    (folder / _WEIGHTS).write_bytes(safetensors.numpy.save(halves))
+    text = json.dumps({"format": FORMAT_VERSION} | description, ensure_ascii=False)
+    (folder / _DESCRIPTION).write_text(text, "utf-8")
 
 
 def is_model(folder: Path) -> bool:
@@ -57,19 +64,39 @@ def find_model(name: str | Path) -> Path:
     )
 
 
+def is_parsec(name: str | Path) -> bool:
+    with _described(find_model(name)) as description:
+        return bool(description.get("kind") == PARSEC)
+
+
 def read_model(name: str | Path) -> StoredModel:
+    with opened_model(name) as (description, weights):
+        return StoredModel(
+            Architecture(**description["architecture"]),
+            Vocabulary(**description["vocabulary"]),
+            weights,
+        )
+
+
+@contextmanager
+def opened_model(name: str | Path) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+    """Its description and float32 weights. Whatever the block finds missing counts as damage."""
     folder = find_model(name)
+    with _described(folder) as description:
+        weights = safetensors.numpy.load_file(folder / _WEIGHTS)
+        yield description, {name: weight.astype(np.float32) for name, weight in weights.items()}
+
+
+@contextmanager
+def _described(folder: Path) -> Iterator[dict[str, Any]]:
     try:
         description = json.loads((folder / _DESCRIPTION).read_text("utf-8"))
         if description["format"] > FORMAT_VERSION:
             raise InputError(f"The model in {folder} needs a newer parsewave.")
-        weights = safetensors.numpy.load_file(folder / _WEIGHTS)
-        return StoredModel(
-            Architecture(**description["architecture"]),
-            Vocabulary(**description["vocabulary"]),
-            {name: weight.astype(np.float32) for name, weight in weights.items()},
-        )
-    except (json.JSONDecodeError, SafetensorError, KeyError, TypeError) as error:
+        yield description
+    except InputError:
+        raise
+    except (ValueError, SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"The model in {folder} is damaged: {error!r}") from None
 
 

@@ -166,7 +166,7 @@ class Trainer:
 
     def _update(self, sentences: list[Sentence], rate: float) -> float:
         batch = collate(sentences, self.vocabulary, self.shape.kind, self.forget)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             loss = self.network(batch)
         self.network.zero_grad()
         (loss / len(batch.tokens)).backward()
@@ -249,7 +249,7 @@ def _device(name: str) -> torch.device:
         raise InputError(f"Cannot train on device '{name}': {str(error).splitlines()[0]}") from None
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 products are native here; emulated ones are slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)

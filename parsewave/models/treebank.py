@@ -14,11 +14,11 @@ from parsewave.models.parser_settings import MAX_SENTENCE_TOKENS, sentence_too_l
 from parsewave.speech.tokens import tokenise
 
 MAX_TREE_DEPTH = 200
-_SUFFIXES = {".ptb", ".mrg", ".tree", ".trees", ".parse", ".psd"}
+TREE_SUFFIXES = {".ptb", ".mrg", ".tree", ".trees", ".parse", ".psd"}
 _TOP_LABELS = {"", "ROOT", "TOP", "S1", "VROOT"}
-_UNSPOKEN_TAGS = {"-NONE-", "CODE", "ID"}
+UNSPOKEN_TAGS = {"-NONE-", "CODE", "ID"}
 _PART = r"[^\s()]+"  # nltk's own pattern lets a backslash token swallow its bracket
-_ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
+ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)
 
 
 def read_treebank(
@@ -30,7 +30,7 @@ def read_treebank(
         found = [
             derivation
             for file in _files_under(path)
-            for tree in _read_trees(file)
+            for tree in read_trees(file)
             if (derivation := _sentence(tree, language, split_hyphens))
         ]
         if not found:
@@ -45,17 +45,21 @@ def _files_under(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     return sorted(
-        file for file in path.rglob("*") if _SUFFIXES & set(map(str.lower, file.suffixes))
+        file for file in path.rglob("*") if TREE_SUFFIXES & set(map(str.lower, file.suffixes))
     )
 
 
-def _read_trees(path: Path) -> Iterator[Tree]:
+def read_treebank_text(path: Path) -> str:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read()
+            return file.read()
     except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read as a UTF-8 treebank: {error}") from None
+
+
+def read_trees(path: Path) -> Iterator[Tree]:
+    text = read_treebank_text(path)
 
     def fault(position: int, what: str) -> InputError:
         line = text.count("\n", 0, position) + 1
@@ -80,7 +84,7 @@ def _read_trees(path: Path) -> Iterator[Tree]:
 
 def _sentence(tree: Tree, language: str, split_hyphens: bool) -> Derivation:
     def leaf(word: str, tag: str) -> Derivation:
-        tokens = tokenise(_ESCAPED_BRACKET.sub("", word), language, split_hyphens=split_hyphens)
+        tokens = tokenise(ESCAPED_BRACKET.sub("", word), language, split_hyphens=split_hyphens)
         return [Step(SHIFT, token, tag) for token in tokens]
 
     def daughters(node: Tree) -> list[Derivation]:
@@ -92,7 +96,7 @@ def _sentence(tree: Tree, language: str, split_hyphens: bool) -> Derivation:
         return [Step(OPEN, label), *inside, Step(REDUCE)] if inside else []
 
     def walk(node: Tree) -> Derivation:
-        if node.label() in _UNSPOKEN_TAGS:
+        if node.label() in UNSPOKEN_TAGS:
             return []
         label = re.split(r"[-=|]", node.label())[0]
         if tagged and len(node) == 1 and isinstance(node[0], str):

@@ -16,6 +16,7 @@ from parsewave.io.files import read_text
 from parsewave.io.run_description import RunSettings
 from parsewave.io.stream_settings import StreamSettings
 from parsewave.io.studies.study import StudySettings
+from parsewave.models.parsec.settings import ParsecSettings
 from parsewave.models.parser_settings import ParserSettings
 from parsewave.models.training_settings import TrainingSettings
 from parsewave.nodes import live_settings as graph
@@ -60,6 +61,7 @@ class Config(Settings):
     overlap: OverlapSettings = OverlapSettings()
     simulation: SimulationSettings = SimulationSettings()
     training: TrainingSettings = TrainingSettings()
+    parsec: ParsecSettings = ParsecSettings()
 
     @field_validator("processes")
     @classmethod

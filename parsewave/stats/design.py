@@ -8,6 +8,8 @@ from parsewave.settings import OneOrMore, Settings
 from parsewave.speech.words import CONTROLS
 from parsewave.stats.terms import Term
 
+_PARSERS = ("_distance", "_phrase_boundary")  # how the first column of an RNNG and of PARSEC ends
+
 
 class RegressionSettings(Settings):
     targets: OneOrMore[str] = []
@@ -56,7 +58,7 @@ def terms_beyond(
 ) -> list[Term]:
     """Each parser target again, with the baseline among its controls."""
     parsed = {
-        name for columns in model_columns if columns[0].endswith("_distance") for name in columns
+        name for columns in model_columns if columns[0].endswith(_PARSERS) for name in columns
     }
     return [
         Term(

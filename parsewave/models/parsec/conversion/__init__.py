@@ -1,0 +1,1 @@
+"""Example parses and a lexicon, made from annotated corpora."""
