@@ -60,6 +60,20 @@ def conference():
 
 
 @app.command()
+def cross_validation(folds: int = 4):
+    """On the dialogs, which are more varied than the test sentences."""
+    course = read_course(
+        ParsecSettings(), [EXAMPLE / "dialogs.parses"], EXAMPLE / "lexicon.txt", []
+    )
+    pairs = []
+    for fold in range(folds):
+        rest = [parse for n, parse in enumerate(course.examples) if n % folds != fold]
+        assembly = Assembly(train_modules(replace(course, examples=rest), n_jobs=1))
+        pairs += [(gold, assembly.parse(gold.words)[0]) for gold in course.examples[fold::folds]]
+    print(rounded(score_parses(pairs)))
+
+
+@app.command()
 def ablation(seeds: int = 3):
     """The techniques added one by one."""
     test = read_examples([EXAMPLE / "test.parses"])
@@ -160,7 +174,7 @@ def speed(n_words: int = 600):
 @app.callback(invoke_without_command=True)
 def those_that_need_no_arguments(context: typer.Context):
     if context.invoked_subcommand is None:
-        for benchmark in (conference, ablation, broad, pitch, speed):
+        for benchmark in (conference, cross_validation, ablation, broad, pitch, speed):
             benchmark()
 
 

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.signal import butter, sosfilt
 from swift_f0 import PitchResult, SwiftF0
 
+from parsewave.errors import InputError
+
 FRAME_SECONDS = 0.016
 _LOWEST_HZ, _HIGHEST_HZ = 65, 700
 _VOICE_BAND_HZ = 80, 1800  # without mains hum, and without the hiss of consonants
+_LOWEST_SFREQ = 4000
 _LEAST_CONFIDENCE = 0.6  # at 0.5, creak passes for voice
 
 
@@ -19,6 +22,8 @@ class PitchTracker:
     """
 
     def __init__(self, sfreq: float) -> None:
+        if sfreq < _LOWEST_SFREQ:
+            raise InputError(f"Pitch needs audio of {_LOWEST_SFREQ} Hz or more, not {sfreq:g} Hz.")
         self._sfreq = round(sfreq)
         self._sections = butter(4, _VOICE_BAND_HZ, "bandpass", output="sos", fs=sfreq)
         self._filter_state = np.zeros((len(self._sections), 2))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from parsewave import InputError
 from parsewave.speech.pitch import FRAME_SECONDS, PitchTracker, track_pitch
 from tests.speech.voice import glide
 
@@ -27,3 +28,9 @@ def test_chunks_of_any_size_give_the_same_frames(seed):
 def test_frames_come_within_a_fifth_of_a_second():
     frames = PitchTracker(16000).step(glide([150, 150], 0.6, 16000))
     assert len(frames) * FRAME_SECONDS >= 0.8
+
+
+def test_too_low_a_rate_is_refused_and_no_audio_gives_no_frames():
+    with pytest.raises(InputError, match="4000 Hz or more"):
+        PitchTracker(2000)
+    assert track_pitch([], 44100).shape == (0, 2)

@@ -54,7 +54,9 @@ def read_corpora(paths: list[Path]) -> Iterator[Sentence]:
         if not (files := [file for file in files if known & _suffixes(file)]):
             raise InputError(f"{path} is no corpus. Files must end in {', '.join(sorted(known))}.")
         for file in files:
-            for sentence in _sentences(file):
+            if not (sentences := list(_sentences(file))):
+                raise InputError(f"{file} holds no sentence.")
+            for sentence in sentences:
                 if len(sentence.tokens) > MAX_SENTENCE_TOKENS:
                     raise InputError(f"{file} has a sentence of over {MAX_SENTENCE_TOKENS} tokens.")
                 yield sentence

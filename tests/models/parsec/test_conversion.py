@@ -75,6 +75,7 @@ def test_trees_take_roles_from_propbank_or_from_their_syntax(tmp_path, files, gu
         ({"a.mrg": TREE, "a.prop": PROPOSITIONS.replace("6:1", "60:1")}, "prop, line 2: .* 60:1"),
         ({"a.mrg": TREE, "a.prop": PROPOSITIONS.replace(" 1 5", " 9 5")}, "line 2: .* no tree 9"),
         ({"a.mrg": "(S (NP the door) (VP opened))"}, "no parts of speech"),
+        ({"a.mrg": TREE, "b.conllu": ""}, "b.conllu holds no sentence"),
         ({"a.txt": "The door opened."}, "is no corpus"),
     ],
 )
