@@ -71,6 +71,8 @@ def is_parsec(name: str | Path) -> bool:
 
 def read_model(name: str | Path) -> StoredModel:
     with opened_model(name) as (description, weights):
+        if description.get("kind") == PARSEC:
+            raise InputError(f"{name} is a PARSEC model, and this needs an RNNG or an LSTM.")
         return StoredModel(
             Architecture(**description["architecture"]),
             Vocabulary(**description["vocabulary"]),

@@ -17,7 +17,7 @@ from parsewave.io.parses import read_examples
 from parsewave.models.parsec.conversion.examples import to_parse
 from parsewave.models.parsec.notation import bracketed, read_parses
 from parsewave.models.parsec.scores import score_parses
-from parsewave.models.store import BUNDLED
+from parsewave.models.store import BUNDLED, read_model
 from parsewave.nodes.batch.parsec_conversion import read_corpora
 from parsewave.resources import shipped
 from parsewave.stats.design import RegressionSettings, design_terms, terms_beyond
@@ -217,6 +217,11 @@ def test_its_predictors_are_default_targets_and_are_tested_beyond_the_lstm():
     columns = [load_model("parsec").columns(), ["lstm_surprisal"]]
     terms = design_terms(RegressionSettings(controls=[]), columns, [])
     assert [term.target for term in terms_beyond(terms, columns[1], columns)] == columns[0]
+
+
+def test_it_is_refused_where_only_an_rnng_or_lstm_will_do():
+    with pytest.raises(InputError, match="is a PARSEC model"):
+        read_model("parsec_conference")
 
 
 def test_parsing_needs_no_torch():
