@@ -27,7 +27,7 @@ def align(
     language = load_config(config, assignments or ()).language
     if require_new(out).suffix.lower() not in (".csv", ".textgrid"):
         raise InputError(f"--out must be a .csv or .TextGrid file, not {out}.")
-    sound, script, words = AudioFile(audio), read_transcript(audio, text) if text else None, []
+    sound, script, words = AudioFile(audio), read_transcript(text) if text else None, []
     with progress_bar("Aligning", sound.duration) as advance:
         for timed in sound.track(script, language):
             words += timed

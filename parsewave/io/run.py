@@ -32,10 +32,18 @@ def read_segments(run: RunSettings, language: str) -> list[Segment]:
         if not audio:
             raise InputError(f"Segment {own.name} has no audio, and there is no word table.")
         sound = AudioFile(audio)
-        script = [replace(word, segment=own.name) for word in read_transcript(audio, text)]
-        _check_opening(script, sound, language)
-        segments.append(Segment(own.name, script, None, str(audio.resolve())))
+        words = read_transcript(text) if text else _recognised(sound, language)
+        words = [replace(word, segment=own.name) for word in words]
+        if text:
+            _check_opening(words, sound, language)
+        segments.append(Segment(own.name, words, None, str(audio.resolve()) if text else None))
     return segments
+
+
+def _recognised(audio: AudioFile, language: str) -> list[Word]:
+    if not (words := [word for heard in audio.track(None, language) for word in heard]):
+        raise InputError(f"No speech is heard in {audio.path}.")
+    return words
 
 
 def with_onsets(segment: Segment, language: str) -> Segment:

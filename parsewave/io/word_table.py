@@ -38,9 +38,7 @@ def read_script(path: Path) -> list[Word]:
     return script_from_text(read_text(path), str(path))
 
 
-def read_transcript(audio: Path, text: Path | None) -> list[Word]:
-    if text is None:
-        raise InputError(f"Give the transcript of {audio} with --text FILE.")
+def read_transcript(text: Path) -> list[Word]:
     script = read_script(text)
     if _marks_sentences([word.starts_sentence for word in script]):
         return script

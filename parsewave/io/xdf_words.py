@@ -8,7 +8,7 @@ from parsewave.io.recording_files import is_xdf, open_xdf
 from parsewave.io.run_description import RunSettings
 from parsewave.io.stream_settings import StreamSettings
 from parsewave.io.streams import mono
-from parsewave.io.word_table import read_script
+from parsewave.io.word_table import read_transcript
 from parsewave.speech.marked_words import MarkedWords
 from parsewave.speech.onsets import track_onsets
 from parsewave.speech.stream_times import StreamTimes, marked_samples
@@ -22,7 +22,7 @@ def read_stream_words(
     if not is_xdf(path):
         raise InputError(f"Only an XDF file has word and audio streams, and {path} is not one.")
     recording, file = open_xdf(path, streams)
-    script = read_script(run.text) if run.text else None
+    script = read_transcript(run.text) if run.text else None
     if streams.words:
         reader = MarkedWords(script or [])
         marked = ((reader.step(marker.name), marker.time) for marker in file.word_markers())

@@ -16,7 +16,7 @@ from parsewave.io.run import read_segments, share_one_clock, with_onsets
 from parsewave.io.run_description import RunSettings, Segment
 from parsewave.io.stamped_recording import StampedRecording
 from parsewave.io.streams import Stream, declared_scale, eeg_info, require_signal
-from parsewave.io.word_table import read_script
+from parsewave.io.word_table import read_transcript
 from parsewave.nodes.checks import check_disk, check_speed
 from parsewave.nodes.lsl import find_streams
 from parsewave.nodes.messages import Plan
@@ -87,7 +87,7 @@ def _segments(config: Config) -> list[Segment]:
     if len(streamed) + run.names_files != 1:
         raise InputError(f"Give one source of words: {_SOURCES}.")
     if streamed:
-        return [Segment("", read_script(run.text), None)] if run.text else []
+        return [Segment("", read_transcript(run.text), None)] if run.text else []
     # The sound is known, so its words are found now, and none has to wait for the aligner.
     segments = [with_onsets(s, config.language) for s in read_segments(run, config.language)]
     has_own_starts = any(own.start or own.audio for own in run.segments)
