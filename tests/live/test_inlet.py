@@ -43,3 +43,13 @@ def test_a_stream_that_comes_back_with_another_rate_is_not_joined(taken):
     outlets[0] = lab.eeg_outlet(name, 200.0)
     wait_until(lambda: "changed its channels or rate" in desk.lost.get("eeg", ""))
     assert not outlets[0].has_consumers
+
+
+def test_a_restarted_sender_is_joined_again_each_time(taken):
+    name, outlets, _, counted = taken
+    for first in range(0, 40, 10):
+        outlets[0].push_chunk(lab.noise(40)[first : first + 10])
+        wait_until(lambda first=first: first + 10 in counted())
+        outlets[0] = lab.eeg_outlet(name, 100.0)
+        wait_until(lambda: outlets[0].has_consumers)
+    assert counted() == list(range(1, 41))

@@ -2,6 +2,7 @@
 
 import math
 import socket
+import threading
 import time
 from contextlib import suppress
 from typing import Any
@@ -20,8 +21,7 @@ BUFFER_SECONDS = 360
 
 _MARKER_BUFFER = 1000  # liblsl counts these in hundreds
 _PULL_SECONDS, _GATHER_SECONDS = 0.05, 0.005
-_QUICK_LISTING_SECONDS = 0.3
-_STALL_SECONDS, _OFFSET_EVERY_SECONDS = 5.0, 2.0
+_STALL_SECONDS, _OFFSET_EVERY_SECONDS = 2.0, 2.0
 _SAME_CLOCK_SECONDS = 0.005
 _MAX_CHUNK_VALUES = 2**19
 _MAX_MARKER_CHARACTERS = 10_000
@@ -31,54 +31,74 @@ class Inlet:
     def __init__(self, role: str, wanted: str, stream: Stream | None) -> None:
         """`stream` is what the plan found under the `wanted` name. A replay's own has none."""
         self._role, self._wanted, self._planned = role, wanted, stream
-        self._skew = clock_skew()
-        self._offset_due = 0.0
+        self._uid = stream.uid if stream else ""
+        self._skew, self._offset_due = clock_skew(), 0.0
+        self._is_replaced = False
 
     def run(self, desk: Desk) -> None:
-        n_tries = 0
+        if self._planned and not self._planned.is_signal:
+            threading.Thread(target=self._look_for_successor, args=(desk,), daemon=True).start()
+        # The first look is over as soon as the stream answers.
+        name = self._planned.name if self._planned else self._wanted
+        first = [h for h in lsl.resolve_streams(1.0, name=name) if self._uid in ("", h.uid)]
         while not desk.closed.is_set():
-            if joined := self._join(desk, n_tries):
+            if joined := self._join(desk, first or self._candidates(desk)):
                 self._kept_open = joined  # closing it makes liblsl log an error
-                if desk.lost.pop(self._role, None):
-                    desk.notice(f"The stream '{self._wanted}' is back.")
+                self._uid, self._is_replaced = joined[1].uid, False
+                self._note_back(desk)
                 with suppress(RuntimeError):  # mne-lsl's LostError
                     self._follow(desk, *joined)
-                if not desk.closed.is_set():
-                    desk.lost[self._role] = f"The stream '{self._wanted}' is lost."
-                    desk.notice(desk.lost[self._role])
-            n_tries += 1
+                self._note_lost(desk, "is lost")
+            first = []
 
-    def _join(self, desk: Desk, n_tries: int) -> tuple[lsl.StreamInlet, Stream] | None:
-        handles = self._candidates(desk, n_tries)
+    def _note_lost(self, desk: Desk, how: str) -> None:
+        text = f"The stream '{self._wanted}' {how}."
+        if desk.lost.get(self._role) != text and not desk.closed.is_set():
+            desk.lost[self._role] = text
+            desk.notice(text)
+
+    def _note_back(self, desk: Desk) -> None:
+        if desk.lost.pop(self._role, None):
+            desk.notice(f"The stream '{self._wanted}' is back.")
+
+    def _join(self, desk: Desk, handles: list[Any]) -> tuple[lsl.StreamInlet, Stream] | None:
         with suppress(TimeoutError, RuntimeError):  # it went again
             for handle in handles:
                 is_signal = self._role in ("eeg", "audio")
                 inlet, stream = new_inlet(handle, BUFFER_SECONDS if is_signal else _MARKER_BUFFER)
                 if not self._planned or _shape(stream) == _shape(self._planned):
                     return inlet, stream
-                desk.lost[self._role] = f"The stream {stream} has changed its channels or rate."
+                self._note_lost(desk, "has changed its channels or rate")
         return None
 
-    def _candidates(self, desk: Desk, n_tries: int) -> list[Any]:
-        if not (planned := self._planned):
+    def _candidates(self, desk: Desk) -> list[Any]:
+        if not self._planned:
             return list(lsl.resolve_streams(1.0, name=self._wanted))
-        visible = visible_streams() if n_tries else visible_streams(_QUICK_LISTING_SECONDS)
-        if same := [handle for stream, handle in visible if stream.uid == planned.uid]:
+        if len(handles := self._listed(self._planned)) != 1:
+            self._note_lost(desk, "has a namesake on its host" if handles else "is lost")
+        return handles if len(handles) == 1 else []
+
+    def _listed(self, planned: Stream) -> list[Any]:
+        visible = visible_streams()
+        if same := [handle for stream, handle in visible if stream.uid == self._uid]:
             return same
         # A restarted sender has a new uid. A namesake in another room must not take its place.
         named = streams_named(self._wanted, [stream for stream, _ in visible])
-        own = [h for stream, h in visible if stream in named and stream.host == planned.host]
-        if len(own) != 1 and n_tries:
-            problem = f"There are {len(own)} streams '{self._wanted}'." if own else ""
-            desk.lost[self._role] = problem or f"The stream '{self._wanted}' is lost."
-        return own if len(own) == 1 else []
+        return [h for stream, h in visible if stream in named and stream.host == planned.host]
+
+    def _look_for_successor(self, desk: Desk) -> None:
+        """A sender can go without closing its connection, and markers are silent anyway."""
+        while self._planned and not desk.closed.wait(_STALL_SECONDS):
+            uids = [handle.uid for handle in self._listed(self._planned)]
+            self._is_replaced = len(uids) == 1 and uids != [self._uid]
 
     def _follow(self, desk: Desk, inlet: lsl.StreamInlet, stream: Stream) -> None:
         pulled = self._pull(inlet, stream, 0.0)  # from here on, the sender keeps what it sends
         self._measure_offset(desk, inlet, stream, CONNECT_SECONDS)
         heard, is_paced = time.perf_counter(), bool(self._planned) and stream.is_signal
-        while pulled or not desk.closed.is_set():
+        while pulled or not (desk.closed.is_set() or self._is_replaced):
             if pulled:
+                self._note_back(desk)
                 self._deliver(desk, stream, *pulled)
                 heard = pulled[2]
                 if desk.closed.is_set() and stream.is_signal:
@@ -89,11 +109,13 @@ class Inlet:
             if is_paced and not pulled and time.perf_counter() > heard + _STALL_SECONDS:
                 # A pulled cable can leave a connection silent and not broken. It is kept until
                 # another delivers, so that nothing is lost if the sender had only paused.
-                other, heard = self._join(desk, 0), time.perf_counter()
-                early = other and self._pull(*other, 1.0)
-                if not (pulled := self._pull(inlet, stream, _PULL_SECONDS)) and other and early:
-                    (inlet, stream), pulled = other, early
+                other = self._join(desk, self._candidates(desk))
+                early = other and self._pull(*other, _STALL_SECONDS / 2)
+                pulled = self._pull(inlet, stream, _PULL_SECONDS)
+                if not pulled and other and (early or other[1].uid != self._uid):
+                    (inlet, stream), pulled, self._uid = other, early, other[1].uid
                     self._measure_offset(desk, inlet, stream, CONNECT_SECONDS)
+                heard = time.perf_counter()
 
     def _pull(
         self, inlet: lsl.StreamInlet, stream: Stream, wait: float
