@@ -23,9 +23,9 @@ from tests.support import ROOT, sets, wait_until
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PROGRAM = typer.main.get_command(app)
-# These need gigabytes, a second machine, a sound card or minutes. Other tests run their like, so
-# here only their options are checked.
-ONLY_CHECKED = ("ALICE", "192.0.2.7", "demo", "--play")
+# These need gigabytes, a corpus, a second machine, a sound card or minutes. Other tests run their
+# like, so here only their options are checked.
+ONLY_CHECKED = ("ALICE", "192.0.2.7", "demo", "--play", ".conll", "converted/")
 SMALL = sets(
     *("simulation.participants=2", "simulation.sfreq=100", "cluster.n_permutations=4"),
     *("regression.controls=[]", "regression.targets=rnng_k200_surprisal", "replay.speed=max"),
@@ -95,7 +95,10 @@ def brain_amp():
 
 def run(name, *arguments):
     arguments = [each for given in arguments for each in ("*" in given and glob(given)) or [given]]
-    if any("--set" in option.opts for option in PROGRAM.commands[name].params):
+    is_parsec = any("parsec" in each for each in arguments)
+    if is_parsec and name == "analyze":
+        arguments += [*SMALL, *sets("regression.targets=parsec_role_entropy")]
+    elif any("--set" in option.opts for option in PROGRAM.commands[name].params):
         arguments += SMALL + sets("run.words=words.csv") * (name == "simulate")
         arguments += sets("streams.eeg=BrainAmp") * (name == "doctor")  # not other tests' streams
     assert not PROGRAM.main([name, *arguments], standalone_mode=False), arguments

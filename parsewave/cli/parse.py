@@ -1,6 +1,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,6 +55,7 @@ def parse(
 def _trees(lines: Iterable[str], name: str, k: int, as_json: bool) -> Iterator[str]:
     from parsewave.models.derivation import bracketed
     from parsewave.models.language_model import load_trained_model
+    from parsewave.models.metrics import check_sentence_lengths
     from parsewave.speech.text import split_words
 
     model = load_trained_model(name)
@@ -62,6 +64,9 @@ def _trees(lines: Iterable[str], name: str, k: int, as_json: bool) -> Iterator[s
     parser = model.parser(k)
     for line in lines:
         words = split_words(line)
+        check_sentence_lengths(
+            [replace(word, starts_sentence=False) for word in words], model.language or "en"
+        )
         rows = [{"word": word.text} | parser.step(word.reading) for word in words]
         tree = bracketed(parser.best_derivation(closed=True)) if words else ""
         parser.end_sentence()

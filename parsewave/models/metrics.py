@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+import numpy as np
+
 from parsewave.errors import InputError
 from parsewave.models.language_model import (
     HUGGING_FACE,
@@ -48,6 +50,12 @@ class WordMetrics:
                 parser.step(word.lead)
             values |= parser.step(word.reading)
         return values
+
+    def hear(self, pitch: np.ndarray) -> None:
+        """Pitch frames of the sentence so far, for the parsers that take them."""
+        for parser in self._parsers:
+            if hear := getattr(parser, "hear", None):
+                hear(pitch)
 
     def parses(self) -> dict[str, str]:
         """The sentence so far in brackets, from each model that parses."""

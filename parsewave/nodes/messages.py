@@ -62,6 +62,10 @@ class Plan:
     def script(self) -> list[Word]:
         return [word for segment in self.segments for word in segment.words]
 
+    @property
+    def hears_pitch(self) -> bool:
+        return any(name.endswith("_role_entropy") for own in self.metric_columns for name in own)
+
     def in_volts(self, data: np.ndarray) -> np.ndarray:
         return data if self.scale is None else data * self.scale
 
@@ -197,6 +201,8 @@ class HeardWord:
     paused: bool = False
     arrived: float = math.nan
     """Of its marker, if it came as one."""
+    pitch: np.ndarray | None = None
+    """(frames, 2) since the word before, if there is audio and a model that hears pitch."""
 
 
 @dataclass(frozen=True)

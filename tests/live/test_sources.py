@@ -74,11 +74,12 @@ def test_speech_on_an_audio_stream_with_its_script(tmp_path):
     names = lab.unique("amp"), lab.unique("speech")
     eeg = lab.eeg_outlet(names[0], 100.0, unit="")
     audio = lsl.StreamOutlet(lsl.StreamInfo(names[1], "Audio", 1, rate, "int16", names[1]))
+    models = sets("parser.models=lstm,parsec", "regression.targets=parsec_role_entropy")
     samples, source = (
         lab.noise(3000),
         ["--audio-stream", names[1], "--text", lab.STORY / "story.txt"],
     )
-    with lab.live(tmp_path / "a", names[0], *source, "--duration", 28, *lab.QUICK) as session:
+    with lab.live(tmp_path / "a", names[0], *source, "--duration", 28, *models) as session:
         session.until(lambda: eeg.has_consumers and audio.has_consumers)
         zero = lsl.local_clock()
         for second in range(30):
@@ -95,6 +96,8 @@ def test_speech_on_an_audio_stream_with_its_script(tmp_path):
     assert (words.status[heard] == "used").all()
     assert np.median(np.abs(words.onset - 1 - truth.onset)[heard]) < 0.011
     assert words.status.iloc[-1] == "session_ended"
+    assert "[action] stopped" in session.messages("parses")[12].by_model["parsec"]
+    assert np.nanmedian(np.vstack([w.pitch for w in session.messages("words")])[:, 0]) > 150
     assert "names no unit, so it is taken as µV" in session.printed
     assert error_against_mne(record.out, record.raw) < 1e-5
 

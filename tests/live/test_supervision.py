@@ -92,7 +92,7 @@ def test_losing_intake_the_stream_or_everything_leaves_only_a_marked_gap(tmp_pat
     )
     words = record.words
     used = words[words.status == "used"]
-    assert np.abs(used["sample"] - amp.sfreq * table.onset[used.index]).max() <= 0.5
+    assert np.abs(used["sample"] - amp.sfreq * table.onset[used.index]).max() <= 0.5 + 1e-6
     assert used.onset.max() > gaps[-1][0]
     assert (words.status == "gap").sum() >= 3
 

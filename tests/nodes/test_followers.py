@@ -27,7 +27,7 @@ def plan_of(markers):
     ]
     script = [word for segment in segments for word in segment.words]
     return SimpleNamespace(
-        segments=segments, script=script, is_live=True, config={"language": "en"}
+        segments=segments, script=script, is_live=True, hears_pitch=False, config={"language": "en"}
     )
 
 

@@ -39,7 +39,7 @@ def simulated_verdicts(seed, story_locked=0.3, effect=0.0):
         eeg = (shared + np.sqrt(1 - story_locked) * epochs())[used]
         regression = Regression(terms, N_TIMES * N_CHANNELS)
         regression.step(np.hstack([controls, targets])[used], eeg.reshape(len(eeg), -1))
-        betas.append([fit.beta.reshape(eeg.shape[1:]) for fit in regression.fits(False).values()])
+        betas.append([fit.beta.reshape(eeg.shape[1:]) for fit in regression.fits().values()])
         counts[used] += 1
         total[used] += eeg - eeg.mean(axis=0)
 

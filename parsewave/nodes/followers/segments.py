@@ -8,11 +8,16 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from parsewave.io.audio import AudioFile
 from parsewave.io.markers import Cue, Marker, list_markers, marker_code
+from parsewave.io.run_description import RunSettings
 from parsewave.nodes.followers.follower import Follower
 from parsewave.nodes.messages import HeardWord, Plan, Played, SourceEnded, Tick
 from parsewave.speech.onsets import track_onsets
+from parsewave.speech.word_pitch import WordPitch
+from parsewave.speech.words import Word
 
 _AUDIO_BLOCK_SECONDS = 0.2
 _BOUNCE_SECONDS = 0.25
@@ -36,6 +41,18 @@ class Hearing:
             self._steps = track_onsets(
                 segment.words, blocks, audio.sfreq, language, audio.path.name
             )
+        self._pitch: WordPitch | None = None
+        path = plan.hears_pitch and RunSettings(**plan.config["run"]).audio_of(segment.name)
+        if path and path.is_file():  # a resumed session may have left its audio behind
+            audio = AudioFile(path)
+            self._pitch, self._sound = WordPitch(audio.sfreq), audio.blocks(_AUDIO_BLOCK_SECONDS)
+
+    def _pitch_of(self, word: Word) -> np.ndarray | None:
+        if not self._pitch:
+            return None
+        while not self._pitch.reaches(word) and (block := next(self._sound, None)) is not None:
+            self._pitch.step(block)
+        return self._pitch.take(word)
 
     @property
     def is_over(self) -> bool:
@@ -48,7 +65,12 @@ class Hearing:
                 word, self._place = self._due.popleft(), self._place + 1
                 has_start = not math.isnan(self.start)
                 yield HeardWord(
-                    word, self.start + word.onset, has_start, self._place - 1, self._number
+                    word,
+                    self.start + word.onset,
+                    has_start,
+                    self._place - 1,
+                    self._number,
+                    pitch=self._pitch_of(word),
                 )
             elif (
                 self._steps and not self.start + (self._n_blocks + 1) * _AUDIO_BLOCK_SECONDS > time

@@ -10,6 +10,7 @@ from parsewave.nodes.followers.follower import Follower
 from parsewave.nodes.messages import AudioChunk, HeardWord, Plan, SourceEnded, WordMarker
 from parsewave.speech.marked_words import MarkedWords
 from parsewave.speech.stream_times import StreamTimes
+from parsewave.speech.word_pitch import WordPitch
 from parsewave.speech.words import Word
 
 _WORDS_IN_A_SKIP = 3
@@ -42,6 +43,7 @@ class Speech(Follower):
         self._times, self._delay = StreamTimes(sfreq), plan.config["run"]["delay"]
         self._place, self._n_words, self._sentence_ends = 0, len(script), None
         self._starts_anew, self.keeps_to_script = False, bool(script)
+        self._pitch = WordPitch(sfreq) if plan.hears_pitch else None
         self.awaited = "No word has been heard in the audio."
         if not script:
             from parsewave.models.sentence_ends import SentenceEnds
@@ -51,6 +53,8 @@ class Speech(Follower):
     def step(self, event: Any) -> Iterator[HeardWord]:
         if isinstance(event, AudioChunk):
             self._times.step(len(event.data), event.marked, event.stamps)
+            if self._pitch:
+                self._pitch.step(event.data)
             yield from self._heard(self._tracker.step(event.data))
         elif isinstance(event, SourceEnded):
             yield from self._heard(self._tracker.finish())
@@ -69,5 +73,6 @@ class Speech(Follower):
                 if self._starts_anew:
                     word, self._starts_anew = replace(word, starts_sentence=True), False
                 time = self._times.time_at(word.onset) + self._delay
-                yield HeardWord(word, time, True, place if self._n_words else None)
+                pitch = self._pitch.take(word) if self._pitch else None
+                yield HeardWord(word, time, True, place if self._n_words else None, pitch=pitch)
             self.awaited, self.is_over = "", self._place == self._n_words
