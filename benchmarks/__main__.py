@@ -1,4 +1,4 @@
-"""Runs every benchmark, each in a process of its own. It takes about two hours and 50 GB of disk.
+"""Runs every benchmark, each in a process of its own. The longest needs 50 GB of disk.
 
 python -m benchmarks
 """
