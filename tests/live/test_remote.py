@@ -1,16 +1,27 @@
 """A worker with CURVE keys, as on a second machine, and the manual's example of one's own node."""
 
+import asyncio
 import os
 import re
 
 import pytest
 
 from parsewave import InputError
-from parsewave.nodes.remote.link import endpoint
+from parsewave.errors import ParsewaveError
+from parsewave.nodes.node import Port
+from parsewave.nodes.remote import stand_in
+from parsewave.nodes.remote.link import endpoint, make_keys
 from parsewave.pipelines.config import load_config
 from tests.live import brokers, lab
 from tests.live.kills import differences
 from tests.support import ROOT, parsewave, sets
+
+
+def strangers_keys(folder):
+    """The worker has its own key right, and expects another session's."""
+    make_keys(folder / "strangers")
+    secret = (folder / "keys/worker.key_secret").read_bytes()
+    (folder / "strangers/worker.key_secret").write_bytes(secret)
 
 
 def test_a_worker_that_dies_and_comes_back_changes_nothing(data, tmp_path):
@@ -22,12 +33,8 @@ def test_a_worker_that_dies_and_comes_back_changes_nothing(data, tmp_path):
     recording, address = data / "eeg/eeglab/eeglab_data.set", f"127.0.0.1:{brokers.free_port()}"
     run = ["replay", recording, "--words", tmp_path / "words.csv", "--speed", "max", *lab.QUICK]
     run += ["--config", tmp_path / "lab.toml"]
-    for name in ("keys", "strangers"):
-        parsewave("keys", tmp_path / name)
-    # The worker has its own key right, and expects another session's.
-    (tmp_path / "strangers/worker.key_secret").write_bytes(
-        (tmp_path / "keys/worker.key_secret").read_bytes()
-    )
+    parsewave("keys", tmp_path / "keys")
+    strangers_keys(tmp_path)
 
     def worker(keys):
         options = ["--keys", tmp_path / keys, "--config", tmp_path / "lab.toml"]
@@ -52,6 +59,38 @@ def test_a_worker_that_dies_and_comes_back_changes_nothing(data, tmp_path):
     assert surprising
     assert [alarm["word"] for alarm in session.messages("alarms")] == surprising
     assert session.messages("alarms") == local.messages("alarms")
+
+
+def test_every_refused_stand_in_reaches_the_worker_that_comes_next(tmp_path, monkeypatch):
+    # A refused socket seldom stays dead, so it takes many refusals to see.
+    monkeypatch.setattr(stand_in, "_PING_SECONDS", 0.05)
+    monkeypatch.setattr(stand_in, "_SILENCE_SECONDS", 2)
+    make_keys(tmp_path / "keys")
+    strangers_keys(tmp_path)
+    address = f"127.0.0.1:{brokers.free_port()}"
+
+    class Plan(dict):
+        def __init__(self):
+            self.config = {"remote": {"nodes": {"unknown": address}, "keys": tmp_path / "keys"}}
+
+    def worker(keys):
+        return lab.Running(tmp_path / "worker", "worker", address, "--keys", tmp_path / keys)
+
+    async def sessions():
+        ports = [Port("unknown", {}, {}, tmp_path) for _ in range(40)]
+        with worker("strangers") as refusing:
+            refusing.until_printed("Listening")
+            ends = asyncio.gather(
+                *(stand_in.StandIn(Plan()).run(port) for port in ports), return_exceptions=True
+            )
+            while not all(port.progress.get("alert") for port in ports):
+                await asyncio.sleep(0.05)
+        with worker("keys"):
+            return await asyncio.wait_for(ends, 60)
+
+    for end in asyncio.run(sessions()):
+        assert isinstance(end, ParsewaveError)
+        assert "no node named unknown" in str(end)
 
 
 def test_off_loopback_there_must_be_keys():

@@ -3,12 +3,12 @@
 import asyncio
 import secrets
 import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import zmq
 import zmq.asyncio
+from zmq.utils.monitor import recv_monitor_message
 
 from parsewave.errors import ParsewaveError
 from parsewave.nodes.bus import new_socket
@@ -22,7 +22,7 @@ _PING_SECONDS, _SILENCE_SECONDS = 1.0, 10.0
 
 
 class StandIn:
-    """Both sides number their messages. After a hole in the numbers, the node starts over."""
+    """One connection carries one run. If it breaks or skips a message, the node starts over."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._settings = plan, RemoteSettings(**plan.config["remote"])
@@ -30,47 +30,69 @@ class StandIn:
         self._heard = time.monotonic()
 
     async def run(self, port: Port) -> None:
-        self._port, address = port, self._settings.nodes[port.name]
-        self._endpoint = endpoint(address, self._settings.keys)
-        self._socket = new_socket(zmq.asyncio.Context.instance(), zmq.DEALER, queue=1000)
-        self._socket.identity = secrets.token_hex(16).encode()
-        self._socket.heartbeat_ivl, self._socket.heartbeat_timeout = 2000, 60_000
-        secure(self._socket, self._settings.keys, SESSION)
-        self._socket.connect(self._endpoint)
+        self._port, self._address = port, self._settings.nodes[port.name]
         self._wanted = {topic: asyncio.Semaphore(0) for topic in port.inputs}
-        await self._send("start", [port.name, self._plan, list(port.inputs), list(port.outputs)])
-        tasks = [asyncio.create_task(self._feed(topic)) for topic in port.inputs]
-        tasks.append(asyncio.create_task(self._ping(address)))
+        tasks: list[asyncio.Task[Any]] = [asyncio.create_task(self._warn_of_silence())]
         try:
-            while await self._hear(await self._socket.recv()):
-                pass
+            while not await self._connect():
+                await asyncio.sleep(_PING_SECONDS)
+            self._send("start", [port.name, self._plan, list(port.inputs), list(port.outputs)])
+            work = [*map(self._feed, port.inputs), self._ping(), self._listen()]
+            tasks += map(asyncio.create_task, work)
+            for finished in asyncio.as_completed(tasks):
+                if await finished:  # only listening gives a result; any task may raise
+                    break
         finally:
             for task in tasks:
                 task.cancel()
 
-    async def _send(self, kind: str, content: object) -> None:
+    async def _connect(self) -> bool:
+        """Waits for a worker; False if it refuses. ZeroMQ never retries that on the same socket."""
+        self._socket = new_socket(zmq.asyncio.Context.instance(), zmq.DEALER, queue=0)
+        self._socket.heartbeat_ivl, self._socket.heartbeat_timeout = 2000, 60_000
+        secure(self._socket, self._settings.keys, SESSION)
+        self._changes = self._socket.get_monitor_socket(
+            zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED,
+            f"inproc://{secrets.token_hex(16)}",
+        )
+        self._socket.connect(endpoint(self._address, self._settings.keys))
+        if (await recv_monitor_message(self._changes))["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED:
+            return True
+        self._socket.disable_monitor()
+        self._changes.close()
+        self._socket.close(linger=0)
+        return False
+
+    def _send(self, kind: str, content: object) -> None:
+        """Never waits. The worker asks for each message, so the queue stays short."""
         self._n_sent += 1
-        await self._socket.send(encode([self._n_sent, kind, content]))
+        self._socket.send(encode([self._n_sent, kind, content]))
 
     async def _feed(self, topic: str) -> None:
         source = self._port.inputs[topic]
         while not source.ended:
             await self._wanted[topic].acquire()
-            await self._send("message", [topic, await source.next()])
+            self._send("message", [topic, await source.next()])
 
-    async def _ping(self, address: str) -> None:
+    async def _ping(self) -> None:
+        """Until the connection breaks."""
+        while not await self._changes.poll(1000 * _PING_SECONDS):
+            self._send("ping", None)
+        raise StartOver
+
+    async def _warn_of_silence(self) -> None:
+        alert = f"The worker at {self._address} does not answer. Is it running, with the same keys?"
         while True:
             await asyncio.sleep(_PING_SECONDS)
             is_silent = time.monotonic() - self._heard > _SILENCE_SECONDS
-            alert = f"The worker at {address} does not answer. Is it running, with the same keys?"
             self._port.progress["alert"] = alert * is_silent
-            if not await self._socket.poll(0, zmq.POLLOUT):  # ZeroMQ gives up after a refusal
-                with suppress(zmq.ZMQError):
-                    self._socket.disconnect(self._endpoint)
-                self._socket.connect(self._endpoint)
-            await self._send("ping", None)
 
-    async def _hear(self, frame: bytes) -> bool:
+    async def _listen(self) -> bool:
+        while self._hear(await self._socket.recv()):
+            pass
+        return True
+
+    def _hear(self, frame: bytes) -> bool:
         """False once the node is done."""
         try:
             number, kind, content = decode(frame)

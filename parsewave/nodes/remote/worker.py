@@ -95,7 +95,7 @@ async def serve(
     """Until cancelled. A session names a node, and never the code that is to run."""
     context, jobs, n_refused = zmq.asyncio.Context.instance(), dict[bytes, _Job](), 0
     socket = new_socket(context, zmq.ROUTER, queue=0)  # a node gives only as much as it is sent
-    socket.router_handover, socket.linger = True, 0
+    socket.linger = 0
     if keys:
         doorkeeper = AsyncioAuthenticator(context)
         doorkeeper.start()
