@@ -1,5 +1,6 @@
 """The file formats that hold timed words, each turned into a plain table."""
 
+import codecs
 import json
 import re
 from pathlib import Path
@@ -13,6 +14,8 @@ from parsewave.speech.words import Word
 
 WORD_KEYS = ("word", "words", "token", "text", "orthography", "label")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".textgrid", ".json")
+# A tier's name, and then its start, end and number of intervals, in the long or the short form.
+_TIER_HEAD = re.compile(r'"IntervalTier"[^"]*"(?:[^"]|"")*+"' + r'[^-\d"]*+(\S+)' * 3)
 
 _Timed = tuple[str, object, object]
 """A word, its onset and its offset."""
@@ -49,7 +52,8 @@ def _textgrid_words(path: Path) -> list[_Timed]:
 
     require_file(path)
     try:
-        grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
+        grid = textgrid.openTextgrid(str(path), True, "silence", "rename")
+        declared = _declared_tiers(path)
     except (
         PraatioException,
         ValueError,
@@ -69,7 +73,24 @@ def _textgrid_words(path: Path) -> list[_Timed]:
             f"{path} needs exactly one interval tier named 'words'. "
             f"It has: {', '.join(tier.name for tier in tiers) or 'none'}."
         )
-    return [(entry.label, entry.start, entry.end) for entry in found[0].entries]
+    tier = found[0]
+    # praatio drops the long form's minus signs, and stops in silence where a file breaks off.
+    start, n_intervals = declared.get(tiers.index(tier), (0, 0))
+    if start < min(tier.minTimestamp, 0):
+        raise InputError(f"{path} begins at {start:g} s. Shift its times to begin at 0.")
+    if len(tier.entries) < n_intervals:
+        raise InputError(
+            f"{path} is cut short: it has {len(tier.entries)} of the {n_intervals} intervals "
+            f"of its tier '{tier.name}'."
+        )
+    return [(entry.label, entry.start, entry.end) for entry in tier.entries if entry.label]
+
+
+def _declared_tiers(path: Path) -> dict[int, tuple[float, int]]:
+    """Each interval tier's start in seconds and number of intervals, by its place."""
+    raw = path.read_bytes()
+    text = raw.decode("utf-16" if raw[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8")
+    return dict(enumerate((float(start), int(n)) for start, _, n in _TIER_HEAD.findall(text)))
 
 
 def _whisper_words(path: Path) -> list[_Timed]:

@@ -102,6 +102,25 @@ def test_which_tier_holds_the_words(tmp_path, names, chosen):
             read_words(tmp_path / "a.TextGrid", "en")
 
 
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_a_textgrid_that_is_cut_short_or_begins_before_zero_is_not_misread(tmp_path, form):
+    def saved(first_onset):
+        grid, entries = textgrid.Textgrid(), [(first_onset, 0.3, "a"), (0.3, 1, "b"), (1, 2, "c")]
+        grid.addTier(textgrid.IntervalTier("words", entries))
+        grid.save(str(path := tmp_path / "a.TextGrid"), form, True)
+        return path
+
+    text = (path := saved(0)).read_text()
+    path.write_text(text[: text.index('"b"')] + '"b"\n')
+    with pytest.raises(InputError, match="2 of the 3 intervals"):
+        read_words(path, "en")
+    if form == "short_textgrid":
+        assert timed(read_words(saved(-0.1), "en"))[0] == ("a", -0.1)
+    else:
+        with pytest.raises(InputError, match=r"begins at -0\.1 s"):
+            read_words(saved(-0.1), "en")
+
+
 def test_bids_durations_give_offsets_unless_they_are_a_markers(tmp_path):
     for duration, offset in [(0.25, 1.25), (0.002, math.nan)]:
         (word,) = read(tmp_path, f"onset\tduration\tword\n1\t{duration}\tcat\n", "a_events.tsv")

@@ -4,21 +4,22 @@ import queue
 import time
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 
 from parsewave.errors import InputError, ParsewaveError
+from parsewave.io.audio import AudioFile
 from parsewave.nodes.live_settings import LiveSettings
 from parsewave.nodes.messages import AudioChunk, Played
 from parsewave.nodes.sources.desk import Desk
 
 _BLOCK_FRAMES = 1024
 _BLOCKS_AHEAD, _BLOCKS_AVERAGED = 64, 15
-_LONGEST_LATENCY_SECONDS = 2.0
+_LONGEST_LATENCY_SECONDS, _READ_SECONDS = 2.0, 0.1
 
 
 def sound_device(settings: LiveSettings, kind: str) -> tuple[Any, dict[str, Any]]:
@@ -80,9 +81,10 @@ class Player:
 
     def __init__(self, settings: LiveSettings, files: list[str]) -> None:
         self._library, self._device = sound_device(settings, "output")
-        self._files, self._silence_between = files, settings.silence_between
+        self._files = [AudioFile(Path(file)) for file in files]
+        self._silence_between = settings.silence_between
         self._sfreq = self._device["default_samplerate"]
-        most = max(2, *(soundfile.info(file).channels for file in files))
+        most = max(2, *(file.n_channels for file in self._files))
         self._n_channels = min(most, self._device["max_output_channels"])
         self._ready: queue.Queue[tuple[int, float, bool, np.ndarray]] = queue.Queue(_BLOCKS_AHEAD)
         self._starts: deque[float] = deque(maxlen=_BLOCKS_AVERAGED)
@@ -142,14 +144,10 @@ class Player:
                     held, n_given = held[_BLOCK_FRAMES:], n_given + _BLOCK_FRAMES
             yield segment, done + n_given / self._sfreq, True, held
 
-    def _resampled(self, path: str, start: float) -> Iterator[np.ndarray]:
-        with soundfile.SoundFile(path) as file:
-            file.seek(min(round(start * file.samplerate), file.frames))
-            resampler = soxr.ResampleStream(file.samplerate, self._sfreq, self._n_channels)
-            is_last = False
-            while not is_last:
-                samples = file.read(4 * _BLOCK_FRAMES, "float32", always_2d=True)
-                is_last = len(samples) < 4 * _BLOCK_FRAMES
-                if file.channels != self._n_channels:
-                    samples = np.tile(samples.mean(axis=1, keepdims=True), self._n_channels)
-                yield resampler.resample_chunk(samples, is_last)
+    def _resampled(self, file: AudioFile, start: float) -> Iterator[np.ndarray]:
+        resampler = soxr.ResampleStream(file.sfreq, self._sfreq, self._n_channels)
+        for samples in file.frames(_READ_SECONDS, start):
+            if file.n_channels != self._n_channels:
+                samples = np.tile(file.mono(samples)[:, np.newaxis], self._n_channels)
+            yield resampler.resample_chunk(samples)
+        yield resampler.resample_chunk(np.zeros((0, self._n_channels), np.float32), last=True)
