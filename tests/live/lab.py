@@ -1,10 +1,12 @@
 """A simulated lab: an amplifier and a stimulus program on real LSL streams, and a session."""
 
 import json
+import re
 import secrets
 import subprocess
 import threading
 import time
+import urllib.request
 from contextlib import suppress
 
 import mne
@@ -118,6 +120,11 @@ class Running:
 
     def until_printed(self, text, times=1):
         self.until(lambda: self.printed.count(text) >= times)
+
+    def press(self, button):
+        url = self.until(lambda: re.search(r"Dashboard: (\S+)", self.printed))[1]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        direct.open(url + button, b"").close()
 
     def messages(self, topic):
         return list(read_topic(self.out / "journal", topic))

@@ -76,6 +76,32 @@ def test_what_one_session_plays_another_hears_at_the_same_time(sound_card, tmp_p
     assert abs(np.median(late)) < 0.05
 
 
+def test_pause_holds_the_sound_and_later_words_keep_their_true_times(sound_card, tmp_path):
+    truth = lab.story_table(tmp_path / "words.csv", 16)
+    sound, rate = soundfile.read(lab.STORY / "story.ogg")
+    soundfile.write(tmp_path / "a.mp3", sound[: round((truth.onset.max() + 0.5) * rate)], rate)
+    play = ["--play", tmp_path / "a.mp3", "--words", tmp_path / "words.csv"]
+    quick = sets("parser.models=lstm", "regression.controls=[]", "outlet.enabled=false")
+
+    def n_samples():
+        return sum(len(chunk.data) for chunk in session.messages("eeg"))
+
+    with (
+        lab.Amplifier() as amp,
+        lab.live(tmp_path / "a", amp.name, *play, *quick, env=sound_card) as session,
+    ):
+        session.until(lambda: session.messages("words"))
+        session.press("pause")
+        enough = n_samples() + 3 * amp.sfreq
+        session.until(lambda: n_samples() > enough)
+        session.press("start")
+        words = session.end().words
+    assert (words.word.tolist(), set(words.status)) == (truth.word.tolist(), {"used"})
+    slips = np.sort(np.abs(np.diff(words.onset - truth.onset)))
+    assert slips[-1] > 1
+    assert np.median(slips) < 0.005
+
+
 def test_a_missing_device_is_named(sound_card, tmp_path):
     run = ["live", "--eeg", "amp", "--mic", *sets("live.device=Scarlett"), "--out", tmp_path / "a"]
     message = parsewave(*run, env=sound_card, status=1).stderr
