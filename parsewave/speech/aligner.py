@@ -9,6 +9,7 @@ import numpy as np
 from parsewave.speech.blocks import FRAME, FRAMES_PER_SECOND
 from parsewave.speech.decoder import Heard, ScriptDecoder
 from parsewave.speech.locator import Locator
+from parsewave.speech.silences import Silences
 from parsewave.speech.words import Word
 
 _SETTLED_FRAMES = 60  # after a word's end, before it is final
@@ -27,6 +28,7 @@ class Aligner:
         texts = [word.text for word in script]
         self._script, self._decoder = script, ScriptDecoder(texts)
         self._locator = Locator(texts, self._decoder.say)
+        self._silences = Silences()  # frames here count the audio that it lets through
         self._audio = bytearray()  # what is being decoded, in 16 bits
         self._first_frame = self._now = self._located_at = 0
         self._last = Heard(-1, -1, 0)
@@ -34,6 +36,13 @@ class Aligner:
         self._restart()
 
     def step(self, block: np.ndarray) -> list[Word]:
+        return [word for kept in self._silences.step(block) for word in self._hear(kept)]
+
+    def finish(self) -> list[Word]:
+        words = self._commit(self._decoder.path(), self._now)
+        return words + self._unheard_before(len(self._script))
+
+    def _hear(self, block: np.ndarray) -> list[Word]:
         if self._next == len(self._script):
             return []
         pcm = self._decoder.pcm(block)
@@ -48,10 +57,6 @@ class Aligner:
             self._restart(voice)
         return words
 
-    def finish(self) -> list[Word]:
-        words = self._commit(self._decoder.path(), self._now)
-        return words + self._unheard_before(len(self._script))
-
     @property
     def _next(self) -> int:
         return self._last.place + 1
@@ -64,7 +69,8 @@ class Aligner:
             is_new = heard.place >= self._next and heard.start > self._last.start
             if is_new and self._is_sure(path, position):
                 words += self._unheard_before(heard.place)
-                words.append(timed(self._script[heard.place], heard))
+                frames = map(self._silences.true_frame, (heard.start, heard.end))
+                words.append(timed(self._script[heard.place], Heard(heard.place, *frames)))
                 self._last, self._guess = heard, None
         return words
 

@@ -63,6 +63,20 @@ def assert_followed(words, expected):
     assert np.sum(~is_right) <= 2
 
 
+@pytest.mark.parametrize(("seconds", "noise"), [(14, 0), (18.3, 0), (31, 0.0005), (600, 0)])
+def test_no_word_is_lost_after_a_long_silence(reading, seconds, noise):
+    samples, rate, script, words, _ = reading
+    onsets = onsets_of(words)[:28]
+    cut = onsets[22] - 0.3  # between the first two sentences
+    silence = np.zeros(round(seconds * rate))
+    parts = np.split(samples[: 12 * rate], [round(cut * rate)])
+    sound = np.concatenate([silence, parts[0], silence, parts[1]])
+    sound += noise * np.random.default_rng(0).standard_normal(len(sound))
+    found, _ = listen(script, sound.astype(np.float32), rate)
+    expected = onsets + seconds * (1 + (onsets > cut))
+    np.testing.assert_allclose(onsets_of(found)[:28], expected, atol=0.1)
+
+
 def test_words_are_final_within_a_second_and_a_live_reader_may_stop_early(reading):
     *_, script, words, final_at = reading
     assert [word.text for word in words] == [word.text for word in script]
