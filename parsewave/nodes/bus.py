@@ -5,13 +5,13 @@ A publisher never waits; whatever a subscriber misses, it reads from the file.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import zmq
-import zmq.asyncio
 
 from parsewave.io.journal import MAX_RECORD_BYTES, JournalReader, JournalWriter, topic_path
 from parsewave.nodes.messages import End
@@ -20,7 +20,9 @@ from parsewave.nodes.wire import decode, encode
 
 LOOPBACK = "tcp://127.0.0.1"
 _QUEUE_MESSAGES = 16
-_LOOK_IN_JOURNAL_MS = 200
+_LOOK_IN_JOURNAL_SECONDS = 0.2
+# By topic file, this process's waiting subscribers. They need not wait for the socket.
+_waiting: dict[Path, set[asyncio.Event]] = defaultdict(set)
 
 
 def new_socket(context: zmq.Context, kind: int, queue: int = _QUEUE_MESSAGES) -> Any:
@@ -32,7 +34,8 @@ def new_socket(context: zmq.Context, kind: int, queue: int = _QUEUE_MESSAGES) ->
 class Publisher(Output):
     def __init__(self, context: zmq.Context, journal: Path, topic: str, appends: bool) -> None:
         """Unless it `appends`, it takes its first messages to be those that the journal has."""
-        self._journal = JournalWriter(topic_path(journal, topic))
+        self._journal = JournalWriter(path := topic_path(journal, topic))
+        self._waiting = _waiting[path]
         self.n_earlier = self._journal.n_records
         self._number = self.n_earlier if appends else 0
         self._socket = new_socket(context, zmq.PUB)
@@ -44,6 +47,8 @@ class Publisher(Output):
         if self._number >= self.n_earlier:
             self._journal.write(payload := encode(message))
             self._socket.send(self._number.to_bytes(8, "little") + payload)
+            for news in self._waiting:
+                news.set()
         self._number += 1
 
     def sync(self) -> None:
@@ -57,12 +62,11 @@ class Publisher(Output):
 
 class Subscription(Input):
     def __init__(self, context: zmq.Context, journal: Path, topic: str) -> None:
-        self._journal = JournalReader(topic_path(journal, topic))
+        self._journal = JournalReader(path := topic_path(journal, topic))
+        self._waiting = _waiting[path]
         self._socket = new_socket(context, zmq.SUB)
         self._socket.linger = 0
         self._socket.subscribe(b"")
-        self._poller = zmq.asyncio.Poller()
-        self._poller.register(self._socket, zmq.POLLIN)
         self._address: str | None = ""
         self.n_refused = 0
 
@@ -86,12 +90,25 @@ class Subscription(Input):
     async def next(self) -> Any:
         await asyncio.sleep(0)  # a backlog must not starve the process's other tasks
         while (message := self.take()) is None and not self.ended:
-            await self._poller.poll(_LOOK_IN_JOURNAL_MS)
+            await self._wait_for_news()
         return message
 
     def close(self) -> None:
         self._journal.close()
         self._socket.close()
+
+    async def _wait_for_news(self) -> None:
+        """Only once the socket is drained: its descriptor signals a change, not a backlog."""
+        loop, news, descriptor = asyncio.get_running_loop(), asyncio.Event(), self._socket.FD
+        timer = loop.call_later(_LOOK_IN_JOURNAL_SECONDS, news.set)
+        loop.add_reader(descriptor, news.set)
+        self._waiting.add(news)
+        try:
+            await news.wait()
+        finally:
+            self._waiting.remove(news)
+            loop.remove_reader(descriptor)
+            timer.cancel()
 
     def _from_socket(self) -> bytes | None:
         while self._socket.get(zmq.EVENTS) & zmq.POLLIN:
