@@ -17,9 +17,9 @@ async def measured_words(
 ) -> AsyncIterator[tuple[int, HeardWord, Metrics]]:
     """Each word with its number. With `only_new`, a restarted view does not tell them again."""
     n_old = count_messages(port.journal, "metrics") if only_new and port.is_restarted else 0
-    async for heard in port.inputs["words"]:
-        if (metrics := await port.inputs["metrics"].next()) is None:
-            return
+    # Metrics first: a view that woke for the word would take a core from the parser.
+    async for metrics in port.inputs["metrics"]:
+        heard = await port.inputs["words"].next()
         if (number := port.progress.get("count", 0)) >= n_old:
             yield number, heard, metrics
         port.note_word(heard)
