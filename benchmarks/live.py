@@ -19,10 +19,8 @@ from tests.support import ALICE_AUDIO, ALICE_TEXT, DATA, read_csv
 def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
-        for speed in ("max", "1"):
-            took, memory = timed_command("demo", "--speed", speed, "--out", folder / speed)
-            print(f"demo at speed {speed}: {took:.1f} s, {memory:.2f} GB")
-        print(json.loads((folder / "1/session.json").read_text())["latencies"])
+        timed_command("demo", "--out", folder / "demo")
+        print(json.loads((folder / "demo/session.json").read_text())["latencies"])
 
         raw = mne.io.read_raw(DATA / "eeg/eeglab/eeglab_data.set", verbose="error").crop(0, 56)
         raw.save(folder / "real_raw.fif", fmt="double", verbose="error")
