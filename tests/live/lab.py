@@ -56,6 +56,11 @@ def marker_outlet(name):
     return lsl.StreamOutlet(lsl.StreamInfo(name, "Markers", 1, 0.0, "string", name))
 
 
+def post(url, **headers):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    direct.open(urllib.request.Request(url, b"", headers)).close()
+
+
 class Amplifier:
     """Sends noise in real time, stamped by LSL's clock, until it is closed."""
 
@@ -121,10 +126,11 @@ class Running:
     def until_printed(self, text, times=1):
         self.until(lambda: self.printed.count(text) >= times)
 
+    def dashboard_url(self):
+        return self.until(lambda: re.search(r"Dashboard: (\S+)", self.printed))[1]
+
     def press(self, button):
-        url = self.until(lambda: re.search(r"Dashboard: (\S+)", self.printed))[1]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        direct.open(url + button, b"").close()
+        post(self.dashboard_url() + button)
 
     def messages(self, topic):
         return list(read_topic(self.out / "journal", topic))

@@ -2,7 +2,6 @@
 
 import http.server
 import os
-import re
 import secrets
 import subprocess
 import threading
@@ -45,7 +44,7 @@ def test_the_dashboard_shows_and_steers_a_session_and_no_other_page_can(tmp_path
         page.on("request", lambda request: asked.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         session.until_printed("Press Start")
-        url = re.search(r"Dashboard: (\S+)", session.printed)[1]
+        url = session.dashboard_url()
         page.goto(url)
         expect(page.locator("#state")).to_have_text("paused")
         expect(page.locator("#channels .bad")).to_have_text("Cz flat")
@@ -83,13 +82,12 @@ def test_the_dashboard_shows_and_steers_a_session_and_no_other_page_can(tmp_path
             assert other.evaluate("url => fetch(url + 'state').then(() => 1, () => 0)", url) == 0
             other.close()
             server.shutdown()
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for address, headers in [
             (url + "stop", {"Host": "rebound.test"}),
             (url[:-2] + "/stop", {}),
         ]:
             with pytest.raises(urllib.error.HTTPError):
-                direct.open(urllib.request.Request(address, b"", headers))
+                lab.post(address, **headers)
         expect(page.locator("#notices")).to_contain_text("3 messages refused")
         expect(page.locator("#state")).to_have_text("running")
 
